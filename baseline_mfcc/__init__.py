@@ -1,0 +1,1 @@
+"""The Kaldi side: corpora, lexicons and HMMs. Never imports `aspiration`."""

@@ -1,0 +1,1 @@
+"""Audio, and one reader for each corpus layout."""

@@ -1,0 +1,80 @@
+"""Kaldi data directories: wav.scp and text, and optionally segments, utt2spk, spk2gender, text-phone."""
+
+import math
+import os
+from collections import defaultdict
+from pathlib import Path
+
+from baseline_mfcc.corpus.records import Corpus, Utterance
+from baseline_mfcc.errors import InputError, UtteranceError
+from baseline_mfcc.files import nfc, numbered_lines
+
+
+def read_keyed(path: Path) -> dict[str, str]:
+    """A Kaldi table: a key, white space, and the rest of the line. A missing file is an empty table."""
+    entries: dict[str, str] = {}
+    for number, line in numbered_lines(path) if path.exists() else ():
+        key, value = [*line.split(None, 1), ""][:2]
+        if entries.setdefault(nfc(key), value) != value:
+            raise InputError(f"{path}, line {number}: {key} is listed twice, differently. Keep one line.")
+    return entries
+
+
+def read_kaldi_dir(folder: Path) -> Corpus:
+    if not (folder / "text").is_file():
+        raise InputError(f"{folder} has a wav.scp but no text. Add a line `<utterance> <prompt>` for each.")
+    recordings, texts, segments, speakers, sexes = (
+        read_keyed(folder / name) for name in ("wav.scp", "text", "segments", "utt2spk", "spk2gender")
+    )
+    phones = _prescribed_phones(folder / "text-phone")
+    corpus = Corpus(folder, "Kaldi data directory")
+    for utt in sorted({*(segments or recordings), *texts, *speakers}):
+        try:
+            if segments and utt not in segments:
+                raise UtteranceError(f"{folder / 'segments'} has no line for it. Add one.")
+            recording, start, end, channel = _segment(segments[utt], folder) if segments else (utt, 0, None, None)
+            for name, table, key in ("wav.scp", recordings, recording), ("text", texts, utt):
+                if not table.get(key):
+                    raise UtteranceError(f"{folder / name} has nothing for {key}. Add it.")
+            if speakers and not speakers.get(utt):
+                raise UtteranceError(f"{folder / 'utt2spk'} names no speaker for it. Add one.")
+        except UtteranceError as error:
+            corpus.fail(utt, str(error))
+            continue
+        speaker, audio = nfc(speakers.get(utt, recording)), _resolved(recordings[recording], folder)
+        sex = sexes.get(speaker, "")[:1].lower()
+        corpus.utterances.append(
+            Utterance(utt, speaker, texts[utt], audio, start, end, sex, phones.get(utt), str(folder), channel)
+        )
+    return corpus
+
+
+def _segment(line: str, folder: Path) -> tuple[str, float, float | None, int | None]:
+    try:
+        recording, start_text, end_text, *rest = line.split()
+        start, end = float(start_text), float(end_text)
+        (channel,) = [int(value) for value in rest] or [None]
+        if not (0 <= start < math.inf and (start < end < math.inf or end == -1) and (channel or 0) >= 0):
+            raise ValueError
+    except ValueError:
+        raise UtteranceError(
+            f"{folder / 'segments'} has `{line}` for it. Write a recording, then a start and a later end "
+            "in seconds, with a decimal point (an end of -1 is the recording's end)."
+        ) from None
+    return nfc(recording), start, None if end == -1 else end, channel
+
+
+def _resolved(source: str, folder: Path) -> str:
+    if source.endswith("|"):
+        return source
+    return os.path.abspath(source if os.path.exists(source) else folder / source)
+
+
+def _prescribed_phones(path: Path) -> dict[str, tuple[tuple[str, ...], ...]]:
+    words: dict[str, dict[int, tuple[str, ...]]] = defaultdict(dict)
+    for key, phones in read_keyed(path).items():
+        utt, _, index = key.rpartition(".")
+        if not index.isdecimal():
+            raise InputError(f"{path}: the key {key} is not `<utterance>.<word index>`. Correct it.")
+        words[utt][int(index)] = tuple(phones.split())
+    return {utt: tuple(by_index[index] for index in sorted(by_index)) for utt, by_index in words.items()}

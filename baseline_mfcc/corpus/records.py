@@ -1,0 +1,81 @@
+"""What every corpus reader returns."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from baseline_mfcc.errors import UtteranceError
+from baseline_mfcc.files import write_table
+from baseline_mfcc.kaldi.jobs import Jobs
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    id: str
+    speaker: str
+    text: str
+    audio: str  # a path, or a shell command that ends in "|"
+    start: float = 0.0
+    end: float | None = None  # None: the recording's end
+    sex: str = ""  # "f", "m" or unknown
+    phones: tuple[tuple[str, ...], ...] | None = None  # for each word, where the corpus prescribes them
+    folder: str = ""  # where a command's relative paths may also resolve
+    channel: int | None = None
+
+
+class Failure(NamedTuple):
+    utt: str
+    reason: str
+
+
+@dataclass
+class Corpus:
+    """Utterances, and those that were found to be unusable so far."""
+
+    path: Path
+    layout: str
+    utterances: list[Utterance] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.path.resolve().name
+
+    @property
+    def size(self) -> int:
+        return len({utterance.id for utterance in self.utterances} | {utt for utt, _ in self.failures})
+
+    def fail(self, utt: str, reason: str) -> None:
+        self.failures.append(Failure(utt, reason))
+
+    def usable(self) -> list[Utterance]:
+        failed = {utt for utt, _ in self.failures}
+        return [utterance for utterance in self.utterances if utterance.id not in failed]
+
+    def process(
+        self, function: Callable[[Utterance], R], jobs: Jobs, label: str, only: Sequence[Utterance] | None = None
+    ) -> Iterator[tuple[Utterance, R]]:
+        """Each usable utterance with `function` of it. Those that raise UtteranceError join `failures`."""
+        utterances = self.usable() if only is None else only
+        results = jobs.map(partial(_attempt, function), utterances, label)
+        for utterance, result in zip(utterances, results, strict=True):
+            if isinstance(result, Failure):
+                self.failures.append(result)
+            else:
+                yield utterance, result
+
+
+def _attempt(function: Callable[[Utterance], R], utterance: Utterance) -> R | Failure:
+    try:
+        return function(utterance)
+    except UtteranceError as error:
+        return Failure(utterance.id, str(error))
+
+
+def write_failures(folder: Path, failures: Sequence[Failure]) -> None:
+    rows = {utt: " ".join(reason.split()) for utt, reason in reversed(failures)}
+    write_table(folder / "failed.tsv", Failure._fields, sorted(rows.items()))

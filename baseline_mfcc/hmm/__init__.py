@@ -1,0 +1,1 @@
+"""Features, graphs, training, alignment and decoding."""

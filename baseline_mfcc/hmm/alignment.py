@@ -1,0 +1,61 @@
+"""Where each word and phone was said, and what was said for it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from baseline_mfcc.corpus.textgrid import Interval, write_textgrid
+
+
+@dataclass(slots=True)
+class AlignedPhone:
+    phone: str  # as the prompt expects it
+    said: str | None  # the variant that fitted best; None if it was left out
+    start: float | None = None
+    end: float | None = None
+    stress: int = 0
+    release: float | None = None  # where the closure ends, if the model has a unit for that
+    rule: str = ""
+    accepted: bool = True
+
+
+@dataclass(slots=True)
+class AlignedWord:
+    text: str
+    phones: list[AlignedPhone]
+    inserted: list[AlignedPhone] = field(default_factory=list)
+
+    def spoken(self) -> list[AlignedPhone]:
+        """Expected and added phones that were said, in order."""
+        spoken = [phone for phone in self.phones + self.inserted if phone.start is not None]
+        return sorted(spoken, key=lambda phone: phone.start or 0) if self.inserted else spoken
+
+    def span(self) -> tuple[float, float] | None:
+        spoken = self.spoken()
+        return (spoken[0].start or 0, spoken[-1].end or 0) if spoken else None
+
+
+@dataclass(slots=True)
+class Alignment:
+    words: list[AlignedWord]
+    duration: float
+    extras: list[Interval] = field(default_factory=list)  # repeated words, and unlabelled speech outside the prompt
+
+    def spoken(self) -> Iterator[AlignedPhone]:
+        return (phone for word in self.words for phone in word.spoken())
+
+    def tiers(self) -> dict[str, list[Interval]]:
+        return {
+            "words": [Interval(*span, word.text) for word in self.words if (span := word.span())],
+            "phones": [Interval(p.start or 0, p.end or 0, p.phone) for p in self.spoken()],
+        }
+
+    def write_textgrid(self, path: Path, more_tiers: dict[str, list[Interval]] | None = None) -> None:
+        write_textgrid(path, self.duration, self.tiers() | (more_tiers or {}))
+
+    def ctm(self, utt: str) -> str:
+        """Kaldi's CTM. White space would split the id's column, so it is written as %20."""
+        key = "%20".join(utt.split())
+        return "".join(
+            f"{key} 1 {p.start:.3f} {(p.end or 0) - (p.start or 0):.3f} {p.phone}\n" for p in self.spoken()
+        )

@@ -1,0 +1,179 @@
+"""Viterbi training of GMM-HMMs with Kaldi's programs.
+
+The flat start settles on a fifth of the data, so that few passes read all of it. The data is cut into shards
+by its size alone: the model does not depend on the number of jobs.
+"""
+
+import gzip
+import math
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from baseline_mfcc.errors import InputError
+from baseline_mfcc.files import atomic, write_lines
+from baseline_mfcc.hmm.data_dir import Example
+from baseline_mfcc.kaldi.jobs import Jobs
+from baseline_mfcc.kaldi.model_files import read_symbols
+from baseline_mfcc.progress import track
+
+SHARD_FRAMES = 100_000
+SUBSET_SHARE, SMALLEST_SUBSET_FRAMES, LARGEST_SUBSET_FRAMES = 0.2, 50_000, 400_000
+# A pass is "a" to align and re-estimate, or "e" to re-estimate on the last alignment, which is far cheaper.
+SUBSET_PASSES = "aaaaaaeaeaeaeaeae"
+MONO_PASSES = "aeeeaee"
+TRI_PASSES = "eeeeeaeeeaee"
+SCALES = "--transition-scale=1.0 --acoustic-scale=0.1 --self-loop-scale=0.1"
+FLAT_START_BEAM, BEAM, RETRY_BEAM = 6, 8, 40
+GAUSSIANS_PER_LEAF = 8
+
+
+@dataclass(frozen=True)
+class _Shards:
+    """Examples written out once with their deltas and transcripts, as work/<name>.<n>.*"""
+
+    name: str
+    count: int
+
+    def commands(self, log: str, template: str) -> dict[str, str]:
+        return {f"{log}.{n}": template.replace("SHARD", f"work/{self.name}.{n}") for n in range(1, self.count + 1)}
+
+    def files(self, suffix: str) -> list[str]:
+        return [f"work/{self.name}.{n}.{suffix}" for n in range(1, self.count + 1)]
+
+
+class Trainer:
+    """Trains in `folder`, which holds lang/. Paths in commands are relative to it, so any name is safe."""
+
+    def __init__(
+        self, folder: Path, examples: Sequence[Example], transcripts: Mapping[str, Sequence[str]], jobs: Jobs
+    ) -> None:
+        self._folder, self._examples, self._transcripts, self._jobs = folder, examples, transcripts, jobs
+        self._words = read_symbols(folder / "lang/words.txt")
+        self._states = 3 * len((folder / "lang/phones/sets.int").read_text().split())
+        self._pass = 0
+
+    def train(self, gaussians: int, context: str, leaves: int | None = None) -> set[str]:
+        """Write tree, final.mdl and ali.1.gz. Returns the keys of the examples that aligned."""
+        if gaussians < self._states:
+            raise InputError(f"--gaussians {gaussians} is fewer than the model's {self._states} states. Raise it.")
+        for name in "work", "log":
+            shutil.rmtree(self._folder / name, ignore_errors=True)
+        (self._folder / "work").mkdir()
+        for number, ark in enumerate(arks := sorted({example.ark for example in self._examples})):
+            (self._folder / f"work/mfcc.{number}.ark").symlink_to(os.path.relpath(ark, self._folder / "work"))
+        self._arks = {ark: f"work/mfcc.{number}.ark" for number, ark in enumerate(arks)}
+
+        mono = gaussians if context == "mono" else min(gaussians, 5 * self._states)
+        subset = self._subset()
+        early = self._shard("subset", subset)
+        self._flat_start(early)
+        midway = max(self._states, mono // 2)
+        self._passes(early, SUBSET_PASSES, self._states, midway, "flat start")
+        everything = early
+        if len(subset) < len(self._examples):
+            everything = self._shard("all", self._examples)
+            self._compile_graphs(everything)
+        if context == "mono":
+            self._passes(everything, MONO_PASSES, midway, gaussians, "monophones")
+        else:
+            self._passes(everything, "a", midway, mono, "monophones")
+            leaves = leaves or max(self._states, gaussians // GAUSSIANS_PER_LEAF)
+            self._build_tree(everything, leaves)
+            self._passes(everything, TRI_PASSES, leaves, gaussians, "triphones")
+        return self._finish(everything)
+
+    def _run(self, commands: Mapping[str, str]) -> None:
+        self._jobs.run(commands, self._folder)
+
+    def _subset(self) -> Sequence[Example]:
+        total = sum(example.frames for example in self._examples)
+        wanted = np.clip(SUBSET_SHARE * total, SMALLEST_SUBSET_FRAMES, LARGEST_SUBSET_FRAMES)
+        if 1.5 * wanted > total:
+            return self._examples
+        # Short utterances suit a flat start; the noise keeps a mix of speakers and prompts.
+        lengths = np.array([example.frames for example in self._examples])
+        order = np.argsort(lengths * np.random.default_rng(0).lognormal(0, 0.5, len(lengths)))
+        return [self._examples[i] for i in sorted(order[: np.searchsorted(lengths[order].cumsum(), wanted) + 1])]
+
+    def _shard(self, name: str, examples: Sequence[Example]) -> _Shards:
+        starts = np.cumsum([0] + [example.frames for example in examples])
+        count = 2 ** int(np.clip(math.floor(math.log2(starts[-1] / SHARD_FRAMES)), 1, 6))
+        shard_of = np.unique(starts[:-1] * count // starts[-1], return_inverse=True)[1]
+        shards = _Shards(name, int(shard_of.max()) + 1)
+        for shard, (scp, text) in enumerate(zip(shards.files("scp"), shards.files("text"), strict=True)):
+            members = [examples[index] for index in np.flatnonzero(shard_of == shard)]
+            write_lines(self._folder / scp, (f"{e.key} {self._arks[e.ark]}:{e.offset}" for e in members))
+            numbered = (" ".join([e.key, *(str(self._words[w]) for w in self._transcripts[e.key])]) for e in members)
+            write_lines(self._folder / text, numbered)
+        self._run(shards.commands(f"deltas.{name}", "add-deltas scp:SHARD.scp ark:SHARD.feats"))
+        return shards
+
+    def _compile_graphs(self, shards: _Shards) -> None:
+        command = "compile-train-graphs --read-disambig-syms=lang/phones/disambig.int work/tree work/mdl lang/L.fst"
+        self._run(shards.commands(f"compile_graphs.{self._pass}", f"{command} ark:SHARD.text ark:SHARD.fsts"))
+
+    def _flat_start(self, shards: _Shards) -> None:
+        sample = f"subset-feats --n=100 ark:{shards.files('feats')[0]} ark:-"
+        self._run({"init": f"gmm-init-mono --train-feats='ark:{sample} |' lang/topo 39 work/mdl work/tree"})
+        self._compile_graphs(shards)
+        self._estimate(shards, "align-equal-compiled ark:SHARD.fsts ark:SHARD.feats ark:-", self._states)
+
+    def _passes(self, shards: _Shards, plan: str, first_size: int, last_size: int, label: str) -> None:
+        growing = max(1, len(plan) - 2)
+        for step, kind in enumerate(track(plan, f"Training {label}, passes", len(plan)), 1):
+            size = first_size + (last_size - first_size) * min(step, growing) // growing
+            self._estimate(shards, self._aligner() if kind == "a" else None, size)
+
+    def _aligner(self) -> str:
+        beams = f"--beam={FLAT_START_BEAM if self._pass == 1 else BEAM} --retry-beam={RETRY_BEAM}"
+        return f"gmm-align-compiled {SCALES} {beams} work/mdl ark:SHARD.fsts ark:SHARD.feats ark:-"
+
+    def _estimate(self, shards: _Shards, aligner: str | None, gaussians: int) -> None:
+        accumulate = "gmm-acc-stats-ali work/mdl ark:SHARD.feats ark,s,cs:SHARD.ali SHARD.acc"
+        command = f"{aligner} >SHARD.ali && {accumulate}" if aligner else accumulate
+        self._run(shards.commands(f"{'align' if aligner else 'acc'}.{self._pass}", command))
+        occupancy = 3 if self._pass == 0 else 10
+        update = (
+            f"gmm-sum-accs - {' '.join(shards.files('acc'))} | gmm-est --min-gaussian-occupancy={occupancy} "
+            f"--mix-up={gaussians} --power=0.25 --write-occs=work/occs work/mdl - work/next && mv work/next work/mdl"
+        )
+        self._run({f"update.{self._pass}": update})
+        self._pass += 1
+
+    def _build_tree(self, shards: _Shards, leaves: int) -> None:
+        statistics = "acc-tree-stats --ci-phones=1 work/mdl ark:SHARD.feats ark,s,cs:SHARD.ali SHARD.treeacc"
+        self._run(shards.commands("acc_tree", statistics))
+        steps = [
+            f"sum-tree-stats work/treeacc {' '.join(shards.files('treeacc'))}",
+            "cluster-phones work/treeacc lang/phones/sets.int work/questions",
+            "cat lang/phones/extra_questions.int >>work/questions",
+            "compile-questions lang/topo work/questions work/questions.qst",
+            f"build-tree --max-leaves={leaves} work/treeacc lang/phones/roots.int work/questions.qst lang/topo work/tree",
+            "mv work/mdl work/mono.mdl",
+            "gmm-init-model work/tree work/treeacc lang/topo work/mdl",
+        ]
+        self._run({"build_tree": " && ".join(steps)})
+        convert = "convert-ali work/mono.mdl work/mdl work/tree ark:SHARD.ali ark:SHARD.new && mv SHARD.new SHARD.ali"
+        self._run(shards.commands("convert", convert))
+        self._compile_graphs(shards)
+
+    def _finish(self, shards: _Shards) -> set[str]:
+        """One archive of alignments, so that Kaldi's scripts need not split the data as it was split here."""
+        self._run(shards.commands("ali_to_text", "copy-int-vector ark:SHARD.ali ark,t:SHARD.txt"))
+        aligned = set()
+        with atomic(self._folder / "ali.1.gz", "wb") as file, gzip.GzipFile("", "wb", 1, file, 0) as archive:
+            for name in shards.files("txt"):
+                archive.write(text := (self._folder / name).read_bytes())
+                aligned |= {line.partition(b" ")[0].decode() for line in text.splitlines()}
+        write_lines(self._folder / "num_jobs", ["1"])
+        write_lines(self._folder / "cmvn_opts", [""])
+        shutil.copyfile(self._folder / "lang/phones.txt", self._folder / "phones.txt")
+        for name, final in ("tree", "tree"), ("occs", "final.occs"), ("mdl", "final.mdl"):
+            (self._folder / "work" / name).replace(self._folder / final)
+        shutil.rmtree(self._folder / "work")
+        return aligned

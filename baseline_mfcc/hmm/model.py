@@ -1,0 +1,124 @@
+"""A trained model folder, loaded for use in process."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from baseline_mfcc.errors import InputError, UtteranceError
+from baseline_mfcc.files import read_json, write_json
+from baseline_mfcc.hmm import features
+from baseline_mfcc.hmm.gaussians import Gaussians
+from baseline_mfcc.hmm.phone_sets import Units
+from baseline_mfcc.kaldi.model_files import read_model, read_symbols, read_tree
+from baseline_mfcc.lexicon.phones import SILENCE
+from baseline_mfcc.lexicon.words import Entries, Lexicon
+
+MANIFEST = "model.json"
+FORMAT = 1
+GMM_SCALE = 0.1  # Kaldi's acoustic scale: brings log-likelihoods to the size of graph costs
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What Kaldi's own files do not say about a model."""
+
+    languages: list[str]
+    phone_set: str
+    units: Units
+    lexicon: Entries = field(default_factory=dict)
+
+    def write(self, folder: Path) -> None:
+        write_json(folder / MANIFEST, {"format": FORMAT, **asdict(self)})
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        if not (folder / MANIFEST).is_file():
+            raise InputError(f"{folder} is not a finished model: it has no {MANIFEST}. Run `aspiration train`.")
+        stored = read_json(folder / MANIFEST)
+        try:
+            if stored["format"] > FORMAT:
+                raise InputError(f"{folder} has model format {stored['format']}, which is newer. Upgrade aspiration.")
+            units = {phone: tuple(sequence) for phone, sequence in stored["units"].items()}
+            return cls(stored["languages"], stored["phone_set"], units, stored["lexicon"])
+        except (KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"{folder / MANIFEST} is damaged ({error!r}). Train the model again.") from None
+
+
+class HmmState(NamedTuple):
+    pdf: int
+    arcs: list[tuple[int, float]]  # destination state and log probability; past the last state is the exit
+
+
+class Evidence(NamedTuple):
+    """An utterance as a model hears it: `scores(first, last, pdfs)` is (frames, pdfs) log-likelihoods."""
+
+    frames: int
+    scores: Callable[[int, int, np.ndarray], np.ndarray]
+    pdf_count: int
+
+    def best(self, first: int, last: int) -> np.ndarray:
+        """Each frame's score in whichever state fits it best."""
+        return self.scores(first, last, np.arange(self.pdf_count)).max(axis=1)
+
+
+class Model:
+    """A Kaldi GMM-HMM."""
+
+    scale = GMM_SCALE
+
+    def __init__(self, folder: Path, manifest: Manifest | None = None) -> None:
+        self.folder = folder
+        self.manifest = manifest or Manifest.read(folder)
+        self._transitions, mixtures = read_model(folder / "final.mdl")
+        self.gaussians = Gaussians(mixtures)
+        self.tree = read_tree(folder / "tree")
+        self.unit_ids = read_symbols(folder / "phones.txt")
+        self.silence = self.manifest.units[SILENCE][0]
+        self._hmms: dict[tuple[str, str, str], list[HmmState]] = {}
+
+    def lexicon(self, lang: str, extra: Entries | None = None) -> Lexicon:
+        return Lexicon(lang, self.manifest.lexicon | (extra or {}))
+
+    def has(self, phone: str) -> bool:
+        return phone in self.manifest.units
+
+    def units(self, phone: str, position: str = "") -> tuple[str, ...]:
+        """`position` in the word is B, I, E or S; only models with position-dependent phones use it."""
+        units = self.manifest.units.get(f"{phone}_{position}") or self.manifest.units.get(phone)
+        if not units:
+            raise UtteranceError(
+                f"The model {self.folder} has no phone {phone}. Respell the word in --lexicon, "
+                "or use a model trained on this language."
+            )
+        return units
+
+    def hmm(self, left: str, unit: str, right: str) -> list[HmmState]:
+        """A unit's states between two neighbours, which a monophone model ignores."""
+        key = (left, unit, right) if self.tree.width > 1 else ("", unit, "")
+        if key not in self._hmms:
+            first, phone = 1 - self.tree.centre, self.unit_ids[unit]
+            context = [self.unit_ids[name] for name in (left, unit, right)[first : first + self.tree.width]]
+            states = []
+            for index, (pdf_class, destinations) in enumerate(self._transitions.topologies[phone][:-1]):
+                pdf = self.tree.pdf(context, pdf_class)
+                log_probs = self._transitions.log_probs[phone, index, pdf]
+                states.append(HmmState(pdf, list(zip(destinations, log_probs, strict=True))))
+            self._hmms[key] = states
+        return self._hmms[key]
+
+    def pdfs_of(self, unit: str) -> list[int]:
+        """Every pdf of a unit, in any context."""
+        return sorted({pdf for phone, _, pdf in self._transitions.log_probs if phone == self.unit_ids[unit]})
+
+    def listen(self, samples: np.ndarray) -> Evidence:
+        """`samples` come from `features.normalise`."""
+        return self.evidence(features.mfcc(samples))
+
+    def evidence(self, cepstra: np.ndarray) -> Evidence:
+        return self._evidence(features.add_deltas(cepstra))
+
+    def _evidence(self, vectors: np.ndarray) -> Evidence:
+        return Evidence(len(vectors), lambda a, b, pdfs: self.gaussians.log_likelihoods(vectors[a:b], pdfs), len(self.gaussians))

@@ -1,0 +1,41 @@
+"""Which of a model's units stand for each phone."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from baseline_mfcc.errors import InputError
+from baseline_mfcc.lexicon.phones import SILENCE, describe, known_phones, nearest
+from baseline_mfcc.lexicon.words import Word
+from baseline_mfcc.tables import pairs
+
+PHONE_SETS = ("full", "broad", "pooled")
+FEWEST_EXAMPLES = 5  # a rarer phone borrows its fallback's model
+Units = dict[str, tuple[str, ...]]
+
+
+def choose_units(phone_set: str, words: Iterable[Word], extra: Iterable[str] = ()) -> Units:
+    """The units of every phone that a model trained on `words` can serve. `extra` phones must be served."""
+    counts = Counter(phone for word in words for p in word.pronunciations for phone in p.phones)
+    needed = (counts.keys() | set(extra)) - {SILENCE}
+    if phone_set == "broad":
+        if unknown := sorted(needed - known_phones().keys()):
+            raise InputError(
+                f"These phones have no broad class: {' '.join(unknown)}. "
+                "Write the lexicon in the IPA of lang/phones.tsv, or use --phones full."
+            )
+        classes = pairs("broad_classes.tsv")
+        return {SILENCE: (SILENCE,)} | {p: tuple(classes[describe(p).kind].split()) for p in known_phones()}
+    merged = pairs("phone_sets/pooled.tsv") if phone_set == "pooled" else {}
+    for phone, unit in merged.items():
+        counts[unit] += counts[phone]
+    frequent = {phone for phone, count in counts.items() if count >= FEWEST_EXAMPLES}
+    units: Units = {SILENCE: (SILENCE,)}
+    for phone in sorted(needed | known_phones().keys()):
+        own = merged.get(phone, phone)
+        if stand_in := nearest(own, frequent) or nearest(own, +counts) or (own if phone in needed else None):
+            units[phone] = (merged.get(stand_in, stand_in),)
+    return units
+
+
+def inventory(units: Units) -> list[str]:
+    return sorted({unit for sequence in units.values() for unit in sequence} - {SILENCE})

@@ -1,0 +1,1 @@
+"""Find Kaldi, run its programs and read its files."""

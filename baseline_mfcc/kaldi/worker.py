@@ -1,0 +1,20 @@
+"""What a cluster node runs for `Jobs.map`: read a task file, write its results beside it."""
+
+import os
+import pickle
+import sys
+from pathlib import Path
+
+from baseline_mfcc.files import atomic
+
+
+def run_task(task: Path) -> None:
+    cwd, function, items = pickle.loads(task.read_bytes())
+    os.chdir(cwd)
+    with atomic(task.with_suffix(".results"), "wb") as results:
+        for item in items:
+            pickle.dump(function(item), results)
+
+
+if __name__ == "__main__":
+    run_task(Path(sys.argv[1]).absolute())

@@ -1,0 +1,1 @@
+"""Text to phones, and pronunciation variants."""
