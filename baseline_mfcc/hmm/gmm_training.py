@@ -15,10 +15,12 @@ from pathlib import Path
 import numpy as np
 
 from baseline_mfcc.errors import InputError
-from baseline_mfcc.files import atomic, write_lines
+from baseline_mfcc.files import atomic, numbered_lines, write_lines
 from baseline_mfcc.hmm.data_dir import Example
+from baseline_mfcc.hmm.lang_dir import write_fst
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.kaldi.model_files import read_symbols
+from baseline_mfcc.lexicon.phones import SILENCE
 from baseline_mfcc.progress import track
 
 SHARD_FRAMES = 100_000
@@ -37,7 +39,11 @@ class _Shards:
     """Examples written out once with their deltas and transcripts, as work/<name>.<n>.*"""
 
     name: str
-    count: int
+    members: list[list[Example]]
+
+    @property
+    def count(self) -> int:
+        return len(self.members)
 
     def commands(self, log: str, template: str) -> dict[str, str]:
         return {f"{log}.{n}": template.replace("SHARD", f"work/{self.name}.{n}") for n in range(1, self.count + 1)}
@@ -54,6 +60,9 @@ class Trainer:
     ) -> None:
         self._folder, self._examples, self._transcripts, self._jobs = folder, examples, transcripts, jobs
         self._words = read_symbols(folder / "lang/words.txt")
+        self._phones = read_symbols(folder / "lang/phones.txt")
+        entries = [line.split() for _, line in numbered_lines(folder / "lang/lexicon.txt")]
+        self._first_pronunciation = {word: phones for word, *phones in reversed(entries)}
         self._states = 3 * len((folder / "lang/phones/sets.int").read_text().split())
         self._pass = 0
 
@@ -104,9 +113,8 @@ class Trainer:
         starts = np.cumsum([0] + [example.frames for example in examples])
         count = 2 ** int(np.clip(math.floor(math.log2(starts[-1] / SHARD_FRAMES)), 1, 6))
         shard_of = np.unique(starts[:-1] * count // starts[-1], return_inverse=True)[1]
-        shards = _Shards(name, int(shard_of.max()) + 1)
-        for shard, (scp, text) in enumerate(zip(shards.files("scp"), shards.files("text"), strict=True)):
-            members = [examples[index] for index in np.flatnonzero(shard_of == shard)]
+        shards = _Shards(name, [[examples[i] for i in np.flatnonzero(shard_of == n)] for n in range(shard_of[-1] + 1)])
+        for members, scp, text in zip(shards.members, shards.files("scp"), shards.files("text"), strict=True):
             write_lines(self._folder / scp, (f"{e.key} {self._arks[e.ark]}:{e.offset}" for e in members))
             numbered = (" ".join([e.key, *(str(self._words[w]) for w in self._transcripts[e.key])]) for e in members)
             write_lines(self._folder / text, numbered)
@@ -120,8 +128,23 @@ class Trainer:
     def _flat_start(self, shards: _Shards) -> None:
         sample = f"subset-feats --n=100 ark:{shards.files('feats')[0]} ark:-"
         self._run({"init": f"gmm-init-mono --train-feats='ark:{sample} |' lang/topo 39 work/mdl work/tree"})
+        for name, members in zip(shards.files("phones"), shards.members, strict=True):
+            write_lines(self._folder / name, (" ".join([e.key, *self._even_phones(e)]) for e in members))
+        loop = [f"0 0 {phone} {phone}" for phone in range(1, self._states // 3 + 1)]
+        write_fst(self._folder / "work/phone_loop.fst", [*loop, "0"])
+        graphs = "compile-train-graphs work/tree work/mdl work/phone_loop.fst ark:SHARD.phones ark:-"
+        self._estimate(shards, f"{graphs} | align-equal-compiled ark:- ark:SHARD.feats ark:-", self._states)
         self._compile_graphs(shards)
-        self._estimate(shards, "align-equal-compiled ark:SHARD.fsts ark:SHARD.feats ark:-", self._states)
+
+    def _even_phones(self, example: Example) -> list[str]:
+        """The phones, with silence repeated at each end so that equal shares put it where the audio is quiet."""
+        phones = [phone for word in self._transcripts[example.key] for phone in self._first_pronunciation[word]]
+        level = np.convolve(example.cepstra()[:, 0], np.ones(9) / 9, "valid")
+        loud = np.flatnonzero(level >= np.percentile(level, [5, 95]).mean()) + 4
+        per_frame = len(phones) / max(loud[-1] - loud[0], 1)
+        room = max(0, example.frames // 3 - len(phones)) // 2
+        before, after = (min(round(frames * per_frame), room) for frames in (loud[0], example.frames - loud[-1]))
+        return [str(self._phones[phone]) for phone in [SILENCE] * before + phones + [SILENCE] * after]
 
     def _passes(self, shards: _Shards, plan: str, first_size: int, last_size: int, label: str) -> None:
         growing = max(1, len(plan) - 2)

@@ -76,8 +76,6 @@ def _write_lexicon_fst(
     words: dict[str, int],
     pause_mark: str | None,
 ) -> None:
-    import kaldifst
-
     start, between_words, before_pause, after_pause = range(4)
     ends = (between_words, -math.log(1 - PAUSE_PROBABILITY)), (before_pause, -math.log(PAUSE_PROBABILITY))
     arcs = [f"{start} {state} 0 0 {cost}" for state, cost in ends]
@@ -95,7 +93,14 @@ def _write_lexicon_fst(
             arcs.append(f"{state} {newest} {phones[phone]} {label}")
             state, label = newest, 0
         arcs += [f"{state} {end} {phones[pron[-1]]} {label} {cost}" for end, cost in ends]
-    fst = kaldifst.compile("\n".join([*arcs, str(between_words)]))
+    write_fst(path, [*arcs, str(between_words)])
+
+
+def write_fst(path: Path, lines: Sequence[str]) -> None:
+    """From OpenFst's text form, sorted for composition on its output side."""
+    import kaldifst
+
+    fst = kaldifst.compile("\n".join(lines))
     kaldifst.arcsort(fst, sort_type="olabel")
     if not fst.write(str(path)):
         raise OSError(f"Could not write {path}")

@@ -1,0 +1,1 @@
+"""Pronunciation assessment for Hindi and Indian English, on Kaldi."""

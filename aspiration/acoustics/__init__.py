@@ -1,0 +1,1 @@
+"""Landmarks, acoustic-phonetic features and pitch: arrays in, numbers out."""

@@ -1,0 +1,61 @@
+"""Worse recordings and other voices, made from real ones: for training, and to test robustness."""
+
+import io
+
+import numpy as np
+
+from baseline_mfcc.corpus import audio
+from baseline_mfcc.corpus.audio import RATE
+
+
+def add_noise(samples: np.ndarray, snr_db: float, rng: np.random.Generator, slope: float = 0) -> np.ndarray:
+    """Noise below the mean power of the samples. Its power falls as frequency to the -`slope`: 0 white, 1 pink."""
+    noise = rng.standard_normal(samples.shape, np.float32)
+    if slope:
+        gains = np.maximum(np.fft.rfftfreq(samples.shape[-1], 1 / RATE), 50) ** (-slope / 2)
+        noise = np.fft.irfft(np.fft.rfft(noise) * gains, samples.shape[-1])
+    scale = samples.std(axis=-1, keepdims=True) / noise.std() * 10 ** (-snr_db / 20)
+    return (samples + noise * scale).astype(np.float32)
+
+
+def reverberate(samples: np.ndarray, decay_s: float, direct_db: float, rng: np.random.Generator) -> np.ndarray:
+    """A room whose tail falls by 60 dB in `decay_s` and lies `direct_db` below the direct sound."""
+    times = np.arange(int(decay_s * RATE)) / RATE
+    response = rng.standard_normal(len(times)) * 10 ** (-3 * times / decay_s) * (times > 0.002)
+    response *= 10 ** (-direct_db / 20) / np.linalg.norm(response)
+    response[0] = 1
+    size = 1 << (samples.shape[-1] + len(response)).bit_length()
+    wet = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(response, size))
+    return wet[..., : samples.shape[-1]].astype(np.float32)
+
+
+def narrowband(samples: np.ndarray) -> np.ndarray:
+    """As if sampled at 8 kHz."""
+    return audio.resample(audio.resample(samples, RATE, 8000), 8000)
+
+
+def compress(samples: np.ndarray, codec: str, bit_rate: int) -> np.ndarray:
+    """Through `mp3` or `opus` and back."""
+    container, encoder = {"mp3": ("mp3", "libmp3lame"), "opus": ("ogg", "libopus")}[codec]
+    scale = 2 * np.abs(samples).max()
+    return audio.decode(io.BytesIO(audio.encode(samples / scale, container, encoder, bit_rate)), codec)[0] * scale
+
+
+def speed_up(samples: np.ndarray, factor: float) -> np.ndarray:
+    """Pitch, formants and tempo together."""
+    return audio.resample(samples, round(RATE * factor / 100) * 100)
+
+
+def shift_voice(samples: np.ndarray, factor: float) -> np.ndarray:
+    """Raise pitch and formants by `factor` and keep the timing, by waveform-similarity overlap-add."""
+    faster = speed_up(samples, factor)
+    hop, slack = 96, 64
+    padded = np.pad(faster, (hop + slack, 4 * hop + 2 * slack))
+    result, taper = np.zeros(len(samples) + 3 * hop, np.float32), np.hanning(2 * hop + 1)[:-1].astype(np.float32)
+    taken = slack - hop
+    for at in range(0, len(samples) + hop, hop):
+        nominal = at * len(faster) // len(samples)
+        natural = padded[taken + hop : taken + 3 * hop]
+        taken = nominal + int(np.correlate(padded[nominal : nominal + 2 * (hop + slack)], natural).argmax())
+        result[at : at + 2 * hop] += padded[taken : taken + 2 * hop] * taper
+    return result[hop : hop + len(samples)]

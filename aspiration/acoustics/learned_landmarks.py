@@ -1,0 +1,63 @@
+"""The burst and the vowel onset by a small network, and signed VOT."""
+
+import numpy as np
+
+from aspiration.acoustics import contours, periodicity
+from aspiration.acoustics.contours import WIDE_HOP_MS, WIDE_TIMES_MS
+from aspiration.acoustics.excerpts import ANCHOR_MS, Excerpts, band_passed, decibels, smoothed
+from aspiration.acoustics.landmarks import Landmarks
+from baseline_mfcc.network.fitting import softmax
+from baseline_mfcc.network.layers import Network
+
+VOWEL_FRAMES = slice(int(np.searchsorted(WIDE_TIMES_MS, ANCHOR_MS - 20)), None)
+VOICE_BAR_BAND_HZ = 60, 400
+VOICE_BAR_DEPTH_DB = 27  # how far below the vowel's low band a voice bar may lie
+VOICE_BAR_PERIODICITY = 0.6
+LONGEST_BREAK_MS, SHORTEST_PREVOICING_MS, LEAD_BEFORE_CLOSURE_MS = 20, 25, 100
+
+
+def network_inputs(power: np.ndarray, settings: np.ndarray) -> np.ndarray:
+    levels = contours.relative_levels(power, VOWEL_FRAMES)
+    return np.concatenate([levels, contours.setting_channels(settings, WIDE_TIMES_MS)], axis=-1)
+
+
+def learned_landmarks(excerpts: Excerpts, network: Network, power: np.ndarray | None = None) -> Landmarks:
+    """The likeliest pair with the burst first. `power` spares computing `contours.wideband` again."""
+    power = contours.wideband(excerpts.samples) if power is None else power
+    chances = softmax(network(network_inputs(power, contours.setting(excerpts))), axis=1)
+    bursts, onsets = (smoothed(chances[..., column], 3) for column in (0, 1))
+    frames = np.arange(len(WIDE_TIMES_MS))
+    onset = (np.roll(np.maximum.accumulate(bursts, axis=1), 1, axis=1) * onsets * (frames > 0)).argmax(axis=1)
+    burst = (bursts * ((frames < onset[:, None]) | ~excerpts.opens[:, None])).argmax(axis=1)
+
+    def centroid(column: int, peak: np.ndarray) -> np.ndarray:
+        weights = chances[..., column] * (np.abs(frames - peak[:, None]) <= 2)
+        return weights @ WIDE_TIMES_MS / weights.sum(axis=1)
+
+    burst_ms = centroid(0, burst)
+    return Landmarks(burst_ms, np.maximum(centroid(1, onset), burst_ms + WIDE_HOP_MS))
+
+
+def signed_vot(excerpts: Excerpts, landmarks: Landmarks, after_pause: np.ndarray) -> np.ndarray:
+    """Lag-VOT; or, where a voice bar leads up to a voiced plosive's burst, minus its length.
+
+    Voicing that runs on from the sound before is counted from the closure's start.
+    """
+    vot = landmarks.vowel_onset - landmarks.burst
+    rows = np.flatnonzero(excerpts.voiced)
+    if not len(rows):
+        return vot
+    samples = excerpts.samples[rows]
+    levels = decibels(smoothed(np.abs(band_passed(samples, *VOICE_BAR_BAND_HZ, per_ms=1, analytic=True)) ** 2, 7))
+    candidates = periodicity.pitch_candidates(periodicity.voice_band(samples), landmarks.burst[rows, None] - 25)
+    for row, level, strength in zip(rows, levels, candidates[:, 0].max(axis=-1), strict=True):
+        burst, onset = int(landmarks.burst[row]), int(landmarks.vowel_onset[row])
+        first = max(0, int(excerpts.start_ms[row]) - LEAD_BEFORE_CLOSURE_MS * after_pause[row])
+        closure = level[first : max(first, burst - 5)]
+        bar = np.median(closure[-30:]) if len(closure) >= SHORTEST_PREVOICING_MS - 5 else -np.inf
+        if strength >= VOICE_BAR_PERIODICITY and bar >= level[onset : onset + 40].max() - VOICE_BAR_DEPTH_DB:
+            quiet = np.flatnonzero(closure[:-LONGEST_BREAK_MS] < bar - 8)
+            began = first + (quiet[-1] + 1 if len(quiet) else 0)
+            if burst - began >= SHORTEST_PREVOICING_MS:
+                vot[row] = began - landmarks.burst[row]
+    return vot

@@ -1,0 +1,1 @@
+"""Aspiration detectors. Each gives a log-likelihood ratio for aspirated over unaspirated."""

@@ -1,0 +1,78 @@
+"""The detectors' interface."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Self
+
+import numpy as np
+
+from aspiration.tokens import Plosive, Speech
+
+# Arrays with a row for each plosive. They hold nothing that depends on the prompt's aspiration.
+Observations = dict[str, np.ndarray]
+
+
+class Detector(ABC):
+    name: ClassVar[str]
+
+    @abstractmethod
+    def log_ratios(self, speech: Speech) -> np.ndarray:
+        """For each plosive, log p(audio | aspirated) - log p(audio | unaspirated)."""
+
+
+class TokenDetector(Detector):
+    """A detector that learns from plosives one by one, so that `compare` observes once for all its folds."""
+
+    copies: ClassVar[int] = 0  # how many altered copies of each recording it wants to learn from too
+
+    @staticmethod
+    @abstractmethod
+    def observe(speech: Speech) -> Observations: ...
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, observations: Observations, plosives: Sequence[Plosive]) -> Self:
+        """Learn from plosives whose `aspirated` is known."""
+
+    @abstractmethod
+    def judge(self, observations: Observations) -> np.ndarray:
+        """Log-likelihood ratios; NaN for a class that it had too few tokens to learn."""
+
+    @abstractmethod
+    def arrays(self) -> dict[str, np.ndarray]: ...
+
+    @classmethod
+    @abstractmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self: ...
+
+    def log_ratios(self, speech: Speech) -> np.ndarray:
+        return self.judge(self.observe(speech)) if speech.plosives else np.zeros(0)
+
+
+def concatenate(parts: Sequence[Observations]) -> Observations:
+    return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+
+
+def select(observations: Observations, rows: np.ndarray) -> Observations:
+    return {key: values[rows] for key, values in observations.items()}
+
+
+def balancing_weights(plosives: Sequence[Plosive]) -> np.ndarray:
+    """Weights under which neither word, class, place nor position predicts aspiration. Their mean is 1.
+
+    A few words hold most of a corpus's aspirates, and a learner's error is just where the word misleads.
+    """
+
+    def groups(*fields: str) -> np.ndarray:
+        numbers: dict[object, int] = {}
+        return np.array([numbers.setdefault(tuple(getattr(p, f) for f in fields), len(numbers)) for p in plosives])
+
+    aspirated = np.array([bool(p.aspirated) for p in plosives])
+    words = groups("word", "phone_index")
+    weights = np.bincount(words)[words] ** -0.5
+    for cells in groups("kind", "place", "opens", "initial"), groups("kind", "opens"):
+        sides = 2 * cells + aspirated
+        mass = np.bincount(sides, weights, 2 * cells.max() + 2) + 2 * weights.mean()
+        # A cell counts for as much as its two sides together can teach.
+        weights = weights * np.sqrt(mass[sides] * mass[sides ^ 1]) ** 0.7 / mass[sides]
+    return weights / weights.mean()

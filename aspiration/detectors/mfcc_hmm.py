@@ -1,0 +1,57 @@
+"""Patil and Rao's baseline: a forced choice between the MFCC-HMMs of a plosive's two forms."""
+
+import numpy as np
+
+from aspiration.detectors.base import Detector
+from aspiration.tokens import Speech
+from baseline_mfcc.errors import UtteranceError
+from baseline_mfcc.hmm import features
+from baseline_mfcc.hmm.alignment import AlignedPhone
+from baseline_mfcc.hmm.graph import StateGraph, UnitGraph
+from baseline_mfcc.hmm.model import Evidence, Model
+from baseline_mfcc.hmm.search import best_path, score_columns
+from baseline_mfcc.lexicon.phones import aspiration_pair
+from baseline_mfcc.lexicon.plans import Choice, Slot, WordPlan
+
+PAUSE_CONTEXT_S = 0.05
+NO_PRUNING = 1e9
+
+
+class MfccHmm(Detector):
+    """Each form is aligned afresh with its two neighbours, so it may place its own boundaries."""
+
+    name = "mfcc-hmm"
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def log_ratios(self, speech: Speech) -> np.ndarray:
+        evidence, spoken = self.model.evidence(features.mfcc(speech.samples)), list(speech.alignment.spoken())
+        index_of = {id(phone): index for index, phone in enumerate(spoken)}
+        phones = [speech.alignment.words[p.word_index].phones[p.phone_index] for p in speech.plosives]
+        return np.array([self._choose(spoken, index_of[id(phone)], evidence) for phone in phones])
+
+    def _choose(self, spoken: list[AlignedPhone], index: int, evidence: Evidence) -> float:
+        phone = spoken[index]
+        start, end = phone.start or 0, phone.end or 0
+        before = [p for p in spoken[max(index - 1, 0) : index] if start - (p.end or 0) < 0.005]
+        after = [p for p in spoken[index + 1 : index + 2] if (p.start or 0) - end < 0.005]
+        first = max(0, round(((before[0].start or 0) if before else start - PAUSE_CONTEXT_S) / features.FRAME_S))
+        last = min(evidence.frames, round(((after[0].end or 0) if after else end + PAUSE_CONTEXT_S) / features.FRAME_S))
+        local = Evidence(last - first, lambda a, b, pdfs: evidence.scores(first + a, first + b, pdfs), evidence.pdf_count)
+        forms = aspiration_pair(phone.phone)
+        try:
+            scores = [self._fit([*map(_either, before), (form,), *map(_either, after)], local) for form in forms]
+        except UtteranceError:  # the model lacks one of these phones
+            return np.nan
+        return scores[-1] - scores[0] if np.isfinite(scores).all() else 0.0
+
+    def _fit(self, phones: list[tuple[str, ...]], evidence: Evidence) -> float:
+        slots = tuple(Slot(forms[0], 0, tuple(Choice((form,)) for form in forms)) for forms in phones)
+        graph = StateGraph(UnitGraph([WordPlan("", (slots,))], self.model), self.model)
+        found = best_path(graph.fst, score_columns(graph, self.model, evidence, None), NO_PRUNING)
+        return found[1] if found else -np.inf
+
+
+def _either(neighbour: AlignedPhone) -> tuple[str, ...]:
+    return aspiration_pair(neighbour.phone)

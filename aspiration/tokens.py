@@ -1,0 +1,109 @@
+"""The plosives of an aligned utterance."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from aspiration.acoustics.excerpts import Excerpts, cut
+from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment
+from baseline_mfcc.lexicon.phones import Language, describe, is_plosive, is_vowel
+
+BATCH = 64  # plosives measured at a time
+
+
+@dataclass(frozen=True, slots=True)
+class Plosive:
+    word_index: int
+    phone_index: int
+    word: str
+    phone: str
+    aspirated: bool | None  # what the prompt expects; None where either form is right
+    initial: bool
+    before: str  # the broad class of the next phone, or empty before a pause
+    start: float
+    end: float
+    release: float | None
+
+    @property
+    def kind(self) -> str:
+        return describe(self.phone).kind
+
+    @property
+    def place(self) -> str:
+        return describe(self.phone).place
+
+    @property
+    def voiced(self) -> bool:
+        return self.kind.startswith("voiced")
+
+    @property
+    def opens(self) -> bool:
+        """Whether it is released into a vowel or a sonorant, so has a vowel onset to measure from."""
+        return self.before in ("vowel", "sonorant")
+
+    @property
+    def counts(self) -> bool:
+        """Whether its spelling is a usable label. प and फ are not, as फ is often /f/."""
+        return self.aspirated is not None and self.phone not in ("p", "pʰ")
+
+
+class Speech(NamedTuple):
+    """An utterance, aligned blind to its aspiration."""
+
+    samples: np.ndarray  # from `features.normalise`
+    alignment: Alignment
+    plosives: list[Plosive]
+
+    def batches(self) -> Iterator[Excerpts]:
+        for first in range(0, len(self.plosives), BATCH):
+            yield excerpts_of(self.samples, self.plosives[first : first + BATCH])
+
+
+def excerpts_of(samples: np.ndarray, plosives: Sequence[Plosive]) -> Excerpts:
+    times = np.array([(p.start, np.nan if p.release is None else p.release, p.end) for p in plosives])
+    flags = np.array([(p.voiced, p.kind.endswith("affricate"), p.opens) for p in plosives])
+    return cut(samples, *times.T, *flags.T)
+
+
+def find_plosives(alignment: Alignment, language: Language) -> list[Plosive]:
+    spoken = list(alignment.spoken())
+    following = {id(a): b for a, b in zip(spoken, spoken[1:], strict=False) if (b.start or 0) - (a.end or 0) < 0.005}
+    plosives = []
+    for word_index, word in enumerate(alignment.words):
+        for index, phone in enumerate(word.phones):
+            if is_plosive(phone.phone) and phone.start is not None and phone.end is not None:
+                after = following.get(id(phone))
+                plosives.append(
+                    Plosive(
+                        word_index,
+                        index,
+                        word.text,
+                        phone.phone,
+                        _spelled(phone) if language.aspiration == "phonemic" else _by_position(word, index),
+                        index == 0,
+                        describe(after.phone).kind if after else "",
+                        phone.start,
+                        phone.end,
+                        phone.release,
+                    )
+                )
+    return plosives
+
+
+def _spelled(phone: AlignedPhone) -> bool | None:
+    row = describe(phone.phone)
+    return row.aspirated if row.partner else None
+
+
+def _by_position(word: AlignedWord, index: int) -> bool | None:
+    """English /p t k/ are aspirated before a stressed vowel, but not after /s/. Elsewhere speakers vary."""
+    phone, *rest = word.phones[index:]
+    if phone.phone not in ("p", "t", "k") or not rest:
+        return None
+    if index and word.phones[index - 1].phone == "s":
+        return False if index == 1 else None
+    glide = rest[0].phone in ("ɹ", "j", "w") or (rest[0].phone == "l" and phone.phone != "t")
+    vowel = rest[1] if glide and len(rest) > 1 else rest[0]
+    return True if is_vowel(vowel.phone) and vowel.stress == 1 and word.text.lower() not in ("to", "can", "could") else None

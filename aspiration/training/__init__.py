@@ -1,0 +1,1 @@
+"""Training of everything that stands on alignments: landmarks, detectors and scores."""

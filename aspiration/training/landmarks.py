@@ -1,0 +1,74 @@
+"""Learn the onset tree and the landmark network from people's marks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from aspiration.acoustics import contours, degradations, landmarks, learned_landmarks
+from aspiration.acoustics.excerpts import Excerpts, join
+from aspiration.acoustics.landmarks import OnsetTree
+from aspiration.tokens import excerpts_of
+from aspiration.training.landmark_marks import Marked
+from baseline_mfcc.network import distortions
+from baseline_mfcc.network.fitting import Batch, fit, softmax
+from baseline_mfcc.network.layers import Conv, Network
+
+ALIGNER_LAG_S, ALIGNER_ERROR_S = 0.005, 0.012
+COPIES = 12
+LAYERS = [Conv(40, 5), *(Conv(40, 3, dilation) for dilation in (2, 4, 8, 16, 1)), Conv(2, 1)]
+STEPS, BATCH = 1200, 24
+MARK_SPREAD_MS = 1.5
+
+
+def varied(marked: Sequence[Marked], rng: np.random.Generator) -> tuple[Excerpts, np.ndarray]:
+    """Copies at other speeds, in rooms and with an aligner's errors, and their marks in ms."""
+    batches, marks = [], []
+    for _, samples, plosives, marks_s in marked:
+        for copy in range(COPIES):
+            speed = rng.choice([0.85, 0.9, 0.95, 1.0, 1.05, 1.1, 1.2])
+            changed = degradations.speed_up(samples, speed)
+            if copy % 3 == 1:
+                changed = degradations.reverberate(changed, rng.uniform(0.15, 0.5), rng.uniform(6, 20), rng)
+            if copy % 3:
+                changed = degradations.add_noise(changed, rng.uniform(15, 40), rng, slope=copy % 2)
+            errors = rng.laplace(ALIGNER_LAG_S, ALIGNER_ERROR_S, (len(plosives), 2)).clip(-0.06, 0.06)
+            moved = [
+                replace(p, start=p.start / speed + early, end=onset / speed + late)
+                for p, (_, onset), (early, late) in zip(plosives, marks_s, errors, strict=True)
+            ]
+            batches.append(excerpts_of(changed, moved))
+            marks.append(1000 * (marks_s / speed - batches[-1].origin_s[:, None]))
+    return join(batches), np.concatenate(marks)
+
+
+def learn_tree(excerpts: Excerpts, marks_ms: np.ndarray) -> OnsetTree:
+    from sklearn.tree import DecisionTreeClassifier
+
+    values = landmarks.periodicity_contours(excerpts.samples[~excerpts.voiced])
+    inputs = sliding_window_view(values, landmarks.TREE_INPUTS, axis=1)[:, ::2]
+    begun = marks_ms[~excerpts.voiced, 1:] <= landmarks.ONSET_CANDIDATES_MS[::2]
+    learner = DecisionTreeClassifier(max_depth=9, min_samples_leaf=150, random_state=0)
+    tree = learner.fit(inputs.reshape(-1, landmarks.TREE_INPUTS), begun.ravel()).tree_
+    leaf, own = tree.children_left < 0, np.arange(tree.node_count)
+    left, right = (np.where(leaf, own, children) for children in (tree.children_left, tree.children_right))
+    return OnsetTree(tree.feature * ~leaf, tree.threshold, left, right, tree.value[:, 0, 1] / tree.value[:, 0].sum(axis=1))
+
+
+def learn_network(excerpts: Excerpts, marks_ms: np.ndarray, rng: np.random.Generator, steps: int = STEPS) -> Network:
+    power = np.concatenate([contours.wideband(excerpts.samples[i : i + 256]) for i in range(0, len(excerpts), 256)])
+    settings = contours.setting(excerpts)
+    distances = (contours.WIDE_TIMES_MS[:, None] - marks_ms[:, None]) / MARK_SPREAD_MS
+    targets = softmax(-0.5 * distances**2, axis=1).astype(np.float32)
+
+    def draw() -> Batch:
+        rows = rng.integers(len(power), size=BATCH)
+        heard = distortions.add_noise(power[rows], np.ones(1, np.float32), contours.POSITIONS, (15, 45), 0.3, rng)
+        heard = distortions.filter_channel(heard, contours.WIDE_HERTZ, contours.POSITIONS, rng)
+        inputs = learned_landmarks.network_inputs(heard, settings[rows])
+        return inputs, lambda logits: softmax(logits, axis=1) - targets[rows]
+
+    network = Network.random(draw()[0].shape[2], LAYERS, rng)
+    fit(network, draw, steps, rate=0.008, decay=0.2, label="Landmark network")
+    return network
