@@ -106,4 +106,8 @@ def _by_position(word: AlignedWord, index: int) -> bool | None:
         return False if index == 1 else None
     glide = rest[0].phone in ("ɹ", "j", "w") or (rest[0].phone == "l" and phone.phone != "t")
     vowel = rest[1] if glide and len(rest) > 1 else rest[0]
-    return True if is_vowel(vowel.phone) and vowel.stress == 1 and word.text.lower() not in ("to", "can", "could") else None
+    return (
+        True
+        if is_vowel(vowel.phone) and vowel.stress == 1 and word.text.lower() not in ("to", "can", "could")
+        else None
+    )

@@ -13,6 +13,7 @@ from typing import IO, Any
 
 from baseline_mfcc.errors import InputError
 
+BYTE_ORDER_MARK = "\ufeff"  # without it, Excel reads a CSV in a legacy encoding
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -93,7 +94,8 @@ def table_rows(rows: Iterable[Sequence[Any]], delimiter: str = ",") -> str:
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    write_text(path, table_rows([header, *rows], "\t" if path.suffix == ".tsv" else ","))
+    mark, delimiter = ("", "\t") if path.suffix == ".tsv" else (BYTE_ORDER_MARK, ",")
+    write_text(path, mark + table_rows([header, *rows], delimiter))
 
 
 def read_table(path: Path, required: Sequence[Sequence[str]]) -> list[dict[str, str]]:

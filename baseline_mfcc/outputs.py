@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +27,10 @@ def digest(value: Any) -> str:
 
 
 @cache
-def source_digest() -> str:
-    """Changes with this package's code and tables, so that an upgrade meets no stale stage."""
-    paths = [*Path(__file__).parent.rglob("*.py"), *LANG.rglob("*.tsv")]
+def package_digest(name: str) -> str:
+    """Changes with a package's code and models and with the tables, so that an upgrade meets no stale stage."""
+    folder = Path(str(files(name)))
+    paths = [*folder.rglob("*.py"), *folder.rglob("*.npz"), *LANG.rglob("*.tsv")]
     return digest(sorted(map(file_digest, paths)))
 
 

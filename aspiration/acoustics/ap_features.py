@@ -25,7 +25,16 @@ PRE_ONSET_WINDOW_MS, PRE_ONSET_TIMES_MS = 6, np.arange(-20, -9)
 
 SHAPE_FEATURES = ("h1_h2_db", "a1_a3_db", "low_band_slope_db", "b3_energy_db")
 NOISE_FEATURES = ("snr_db", "f1_f3_sync")
-FEATURES = ("lag_vot_ms", "h1_h2_db", "a1_a3_db", "snr_db", "pre_onset_ratio_db", "f1_f3_sync", "low_band_slope_db", "b3_energy_db")
+FEATURES = (
+    "lag_vot_ms",
+    "h1_h2_db",
+    "a1_a3_db",
+    "snr_db",
+    "pre_onset_ratio_db",
+    "f1_f3_sync",
+    "low_band_slope_db",
+    "b3_energy_db",
+)
 # The paper's Table 5.
 CLASS_FEATURES = {
     "unvoiced_stop": FEATURES[:4],

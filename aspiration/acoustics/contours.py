@@ -65,7 +65,12 @@ def voice_contours(samples: np.ndarray) -> np.ndarray:
     open_quotient = 2 * (levels[..., 0] - levels[..., 2])
     sure = np.clip(2 * strength - 0.8, 0, 1)
     settled = np.median(open_quotient[:, in_vowel], axis=1, keepdims=True)
-    tracks = [2 * strength - 1, np.clip(4 * np.log2(pitch_hz / vowel_hz), -2, 2) * sure, open_quotient * sure, (open_quotient - settled) * sure]
+    tracks = [
+        2 * strength - 1,
+        np.clip(4 * np.log2(pitch_hz / vowel_hz), -2, 2) * sure,
+        open_quotient * sure,
+        (open_quotient - settled) * sure,
+    ]
     return np.concatenate([np.stack(tracks, axis=-1), levels], axis=-1).astype(np.float32)
 
 
@@ -77,5 +82,9 @@ def setting(excerpts: Excerpts) -> np.ndarray:
 def setting_channels(settings: np.ndarray, times_ms: np.ndarray) -> np.ndarray:
     """`setting` and the time from the aligner's boundary as input channels, (rows, times, 5)."""
     after_start = np.tanh((times_ms - settings[:, :1]) / 30)
-    channels = [after_start, np.tanh((times_ms - ANCHOR_MS) / 50), *(settings[:, [column]] for column in (1, 2, 3))]
+    channels = [
+        after_start,
+        np.tanh((times_ms - ANCHOR_MS) / 50),
+        *(settings[:, [column]] for column in (1, 2, 3)),
+    ]
     return np.stack(np.broadcast_arrays(*channels), axis=-1).astype(np.float32)

@@ -51,7 +51,10 @@ def shift_voice(samples: np.ndarray, factor: float) -> np.ndarray:
     faster = speed_up(samples, factor)
     hop, slack = 96, 64
     padded = np.pad(faster, (hop + slack, 4 * hop + 2 * slack))
-    result, taper = np.zeros(len(samples) + 3 * hop, np.float32), np.hanning(2 * hop + 1)[:-1].astype(np.float32)
+    result, taper = (
+        np.zeros(len(samples) + 3 * hop, np.float32),
+        np.hanning(2 * hop + 1)[:-1].astype(np.float32),
+    )
     taken = slack - hop
     for at in range(0, len(samples) + hop, hop):
         nominal = at * len(faster) // len(samples)

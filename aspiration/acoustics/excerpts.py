@@ -60,7 +60,15 @@ def cut(
         if len(inside) < len(row):
             row[:] = np.random.default_rng(0).standard_normal(len(row), np.float32)
         row[max(-first, 0) :][: len(inside)] = inside
-    return Excerpts(rows, origins_ms / 1000, start_s * 1000 - origins_ms, release_s * 1000 - origins_ms, voiced, affricate, opens)
+    return Excerpts(
+        rows,
+        origins_ms / 1000,
+        start_s * 1000 - origins_ms,
+        release_s * 1000 - origins_ms,
+        voiced,
+        affricate,
+        opens,
+    )
 
 
 def windows(signals: np.ndarray, centres_ms: np.ndarray, length_ms: float, per_ms: int = SAMPLES_PER_MS) -> np.ndarray:

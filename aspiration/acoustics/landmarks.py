@@ -6,7 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from aspiration.acoustics import periodicity
-from aspiration.acoustics.excerpts import ANCHOR_MS, LENGTH_MS, Excerpts, band, band_passed, decibels, smoothed, windows
+from aspiration.acoustics.excerpts import (
+    ANCHOR_MS,
+    LENGTH_MS,
+    Excerpts,
+    band,
+    band_passed,
+    decibels,
+    smoothed,
+    windows,
+)
 from baseline_mfcc.hmm.features import power_spectra
 
 BURST_BAND_HZ = 3500, 8000

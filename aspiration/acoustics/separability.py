@@ -2,7 +2,13 @@
 
 import numpy as np
 
-from aspiration.acoustics.ap_features import CLASS_FEATURES, FEATURES, NOISE_FEATURES, SHAPE_FEATURES, SWEPT_INSTANTS_MS
+from aspiration.acoustics.ap_features import (
+    CLASS_FEATURES,
+    FEATURES,
+    NOISE_FEATURES,
+    SHAPE_FEATURES,
+    SWEPT_INSTANTS_MS,
+)
 
 # An earlier window reaches back into the burst, and the paper does not trust it.
 EARLIEST_TRUSTED_MS = 8

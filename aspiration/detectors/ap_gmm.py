@@ -10,12 +10,14 @@ from aspiration import bundled
 from aspiration.acoustics import ap_features, separability
 from aspiration.acoustics.ap_features import CLASS_FEATURES, FEATURES, SWEPT_INSTANTS_MS
 from aspiration.acoustics.landmarks import paper_landmarks
-from aspiration.detectors.base import Observations, TokenDetector, concatenate
+from aspiration.detectors.base import Observations, TokenDetector, balancing_weights, concatenate, select
 from aspiration.tokens import Plosive, Speech
 from baseline_mfcc.lexicon.phones import PLOSIVE_CLASSES
 
 COMPONENTS = 6
-TOKENS_PER_PARAMETER = 5  # a class with fewer gets fewer components
+TOKENS_PER_DIMENSION = 4  # for each component; a class with fewer aspirates gets fewer components
+RELEVANCE = 100  # how many tokens the shared mixture counts for
+INITIAL_WEIGHT = 5  # the paper learns from word-initial plosives alone; here the others help
 FEWEST_TOKENS = 4  # on each side of a class
 VARIANCE_FLOOR = 0.1  # of each feature's variance in its class
 UNMEASURED = -1  # in place of a class: there is no vowel onset to measure from
@@ -26,20 +28,39 @@ class Mixture(NamedTuple):
     means: np.ndarray
     whiteners: np.ndarray  # Cholesky factors of the precisions
 
-    @classmethod
-    def fit(cls, points: np.ndarray, components: int, scale: np.ndarray) -> Self:
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.mixture import GaussianMixture
-
-        learner = GaussianMixture(components, reg_covar=VARIANCE_FLOOR, random_state=0)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            learner.fit(points / scale)
-        return cls(np.log(learner.weights_), learner.means_ * scale, learner.precisions_cholesky_ / scale[:, None])
-
     def log_likelihoods(self, points: np.ndarray) -> np.ndarray:
         whitened = (points - self.means[:, None]) @ self.whiteners
         constants = self.log_weights + np.log(np.diagonal(self.whiteners, axis1=1, axis2=2)).sum(axis=1)
         return np.logaddexp.reduce(constants[:, None] - 0.5 * (whitened**2).sum(axis=2), axis=0)
+
+
+def fit_mixtures(points: np.ndarray, aspirated: np.ndarray, weights: np.ndarray) -> list[Mixture]:
+    """The unaspirated and the aspirated mixture, each adapted from one that both sides share.
+
+    Aspirates are few. Fitted alone, their mixture would differ from the other by chance as much as by aspiration.
+    """
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.mixture import GaussianMixture
+
+    scale, sides = points.std(axis=0) + 1e-3, (~aspirated, aspirated)
+    centres = np.array([np.average(points[side] / scale, 0, weights[side]) for side in sides])
+    offsets = points / scale - centres[aspirated.astype(int)]
+    fewest, dimensions = min(side.sum() for side in sides), points.shape[1]
+    components = int(np.clip(fewest // (TOKENS_PER_DIMENSION * dimensions), 1, COMPONENTS))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        shared = GaussianMixture(components, reg_covar=VARIANCE_FLOOR, random_state=0).fit(offsets)
+    mixtures = []
+    for side, centre in zip(sides, centres, strict=True):
+        shares = shared.predict_proba(offsets[side]) * (weights[side] / weights[side].mean())[:, None]
+        counts = shares.sum(axis=0)
+        means = (shares.T @ offsets[side] + RELEVANCE * shared.means_) / (counts + RELEVANCE)[:, None]
+        spread = offsets[side] - means[:, None]
+        scatter = np.einsum("nk,kni,knj->kij", shares, spread, spread)
+        scatter += counts[:, None, None] * VARIANCE_FLOOR * np.eye(dimensions) + RELEVANCE * shared.covariances_
+        whiteners = np.linalg.cholesky(np.linalg.inv(scatter / (counts + RELEVANCE)[:, None, None]))
+        mass = counts + RELEVANCE * components * shared.weights_
+        mixtures.append(Mixture(np.log(mass / mass.sum()), (means + centre) * scale, whiteners / scale[:, None]))
+    return mixtures
 
 
 class ClassModel(NamedTuple):
@@ -78,9 +99,11 @@ class ApGmm(TokenDetector):
     @classmethod
     def fit(cls, observations: Observations, plosives: Sequence[Plosive], without: str = "") -> Self:
         """`without` leaves one feature out, for an ablation."""
-        counted = np.array([p.counts for p in plosives], bool)
-        observations = {key: values[counted] for key, values in observations.items()}
-        aspirated = np.array([p.aspirated for p in plosives], bool)[counted]
+        observations = select(observations, np.array([p.counts for p in plosives], bool))
+        if not (plosives := [p for p in plosives if p.counts]):
+            return cls({})
+        aspirated = np.array([p.aspirated for p in plosives], bool)
+        weights = balancing_weights(plosives) * [INITIAL_WEIGHT if p.initial else 1 for p in plosives]
         curves, classes = sweeps(observations, aspirated), {}
         for number, kind in enumerate(PLOSIVE_CLASSES):
             if curve := curves.get(kind.replace("affricate", "stop")):
@@ -90,11 +113,8 @@ class ApGmm(TokenDetector):
             rows = observations["class"] == number
             columns = np.array([FEATURES.index(name) for name in CLASS_FEATURES[kind] if name != without])
             points = ap_features.at_instants(observations["features"][rows], *instants)[:, columns].astype(float)
-            sides = points[~aspirated[rows]], points[aspirated[rows]]
-            if (fewest := min(map(len, sides))) >= FEWEST_TOKENS:
-                parameters = len(columns) * (len(columns) + 3) // 2 + 1
-                components = int(np.clip(fewest // (TOKENS_PER_PARAMETER * parameters), 1, COMPONENTS))
-                mixtures = (Mixture.fit(side, components, points.std(axis=0) + 1e-3) for side in sides)
+            if min(aspirated[rows].sum(), (~aspirated[rows]).sum()) >= FEWEST_TOKENS:
+                mixtures = fit_mixtures(points, aspirated[rows], weights[rows])
                 classes[kind] = ClassModel(np.array(instants), columns, *mixtures)
         return cls(classes)
 

@@ -33,7 +33,9 @@ def _pooled(outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return (attention * outputs[..., 0]).sum(axis=1), attention
 
 
-def train_network(observations: Observations, targets: np.ndarray, weights: np.ndarray, steps: int, seed: int) -> Network:
+def train_network(
+    observations: Observations, targets: np.ndarray, weights: np.ndarray, steps: int, seed: int
+) -> Network:
     rng, cumulative = np.random.default_rng(seed), weights.cumsum()
 
     def draw() -> Batch:
@@ -89,7 +91,9 @@ class Contour(TokenDetector):
     def judge(self, observations: Observations) -> np.ndarray:
         ratios = []
         for first in range(0, len(observations["setting"]), 128):
-            logs, voice, settings = (observations[k][first : first + 128].astype(np.float32) for k in ("log_power", "voice", "setting"))
+            logs, voice, settings = (
+                observations[k][first : first + 128].astype(np.float32) for k in ("log_power", "voice", "setting")
+            )
             inputs = _inputs(np.exp(logs), voice, settings)
             ratios.append(np.mean([_pooled(network(inputs))[0] for network in self.networks], axis=0))
         return np.concatenate(ratios).astype(float)

@@ -37,8 +37,13 @@ class MfccHmm(Detector):
         before = [p for p in spoken[max(index - 1, 0) : index] if start - (p.end or 0) < 0.005]
         after = [p for p in spoken[index + 1 : index + 2] if (p.start or 0) - end < 0.005]
         first = max(0, round(((before[0].start or 0) if before else start - PAUSE_CONTEXT_S) / features.FRAME_S))
-        last = min(evidence.frames, round(((after[0].end or 0) if after else end + PAUSE_CONTEXT_S) / features.FRAME_S))
-        local = Evidence(last - first, lambda a, b, pdfs: evidence.scores(first + a, first + b, pdfs), evidence.pdf_count)
+        last = min(
+            evidence.frames,
+            round(((after[0].end or 0) if after else end + PAUSE_CONTEXT_S) / features.FRAME_S),
+        )
+        local = Evidence(
+            last - first, lambda a, b, pdfs: evidence.scores(first + a, first + b, pdfs), evidence.pdf_count
+        )
         forms = aspiration_pair(phone.phone)
         try:
             scores = [self._fit([*map(_either, before), (form,), *map(_either, after)], local) for form in forms]

@@ -53,7 +53,9 @@ def learn_tree(excerpts: Excerpts, marks_ms: np.ndarray) -> OnsetTree:
     tree = learner.fit(inputs.reshape(-1, landmarks.TREE_INPUTS), begun.ravel()).tree_
     leaf, own = tree.children_left < 0, np.arange(tree.node_count)
     left, right = (np.where(leaf, own, children) for children in (tree.children_left, tree.children_right))
-    return OnsetTree(tree.feature * ~leaf, tree.threshold, left, right, tree.value[:, 0, 1] / tree.value[:, 0].sum(axis=1))
+    return OnsetTree(
+        tree.feature * ~leaf, tree.threshold, left, right, tree.value[:, 0, 1] / tree.value[:, 0].sum(axis=1)
+    )
 
 
 def learn_network(excerpts: Excerpts, marks_ms: np.ndarray, rng: np.random.Generator, steps: int = STEPS) -> Network:

@@ -43,7 +43,7 @@ def decode(file: IO[bytes], name: str, longest_s: float = LONGEST_UTTERANCE_S, r
             if container.duration and container.duration / av.time_base > longest_s:
                 raise too_long
             blocks, length = [], 0
-            for block in _resampled(container.decode(stream), rate):
+            for block in _resampled(_frames(container.demux(stream)), rate):
                 blocks.append(block)
                 if (length := length + block.shape[1]) > longest_s * rate:
                     raise too_long
@@ -53,6 +53,22 @@ def decode(file: IO[bytes], name: str, longest_s: float = LONGEST_UTTERANCE_S, r
     if not blocks:
         raise UtteranceError(f"{name} holds no samples. Record or export it again.")
     return np.concatenate(blocks, axis=1)
+
+
+def _frames(packets: Any) -> Iterator[Any]:
+    """Undecodable bytes at the very end are a tag. Anywhere else, skipping them would shift every later time."""
+    import av
+
+    damage = None
+    for packet in packets:
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError as error:
+            damage = error
+            continue
+        if damage and frames and packet.size:
+            raise damage
+        yield from frames
 
 
 def _check_rate(rate: float, name: str) -> None:

@@ -24,7 +24,10 @@ def read_spreadsheet(listing: Path) -> Corpus:
     for row in read_table(listing, [("path", "audio", "file", "wav"), ("prompt", "text", "sentence", "transcript")]):
         path = row["path"].replace("\\", "/")
         if not path or path.endswith("|"):
-            corpus.fail(row.get("id") or f"line-{row['line']}", f"{listing}, line {row['line']} names no file. Add one.")
+            corpus.fail(
+                row.get("id") or f"line-{row['line']}",
+                f"{listing}, line {row['line']} names no file. Add one.",
+            )
             continue
         utt = nfc(row.get("id") or os.path.normpath(os.path.splitext(path)[0]).lstrip("./"))
         speaker = nfc(row.get("speaker") or os.path.dirname(utt) or listing.stem)
@@ -72,7 +75,11 @@ def read_lhotse(path: Path) -> Corpus:
 
 
 def _add_supervision(
-    corpus: Corpus, supervision: dict[str, Any], offset: float, recording: dict[str, Any] | None, manifest: Path
+    corpus: Corpus,
+    supervision: dict[str, Any],
+    offset: float,
+    recording: dict[str, Any] | None,
+    manifest: Path,
 ) -> None:
     utt, channel = str(supervision["id"]), supervision.get("channel", 0)
     channel = channel[0] if isinstance(channel, list) else channel

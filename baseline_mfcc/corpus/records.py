@@ -57,7 +57,11 @@ class Corpus:
         return [utterance for utterance in self.utterances if utterance.id not in failed]
 
     def process(
-        self, function: Callable[[Utterance], R], jobs: Jobs, label: str, only: Sequence[Utterance] | None = None
+        self,
+        function: Callable[[Utterance], R],
+        jobs: Jobs,
+        label: str,
+        only: Sequence[Utterance] | None = None,
     ) -> Iterator[tuple[Utterance, R]]:
         """Each usable utterance with `function` of it. Those that raise UtteranceError join `failures`."""
         utterances = self.usable() if only is None else only
@@ -74,6 +78,11 @@ def _attempt(function: Callable[[Utterance], R], utterance: Utterance) -> R | Fa
         return function(utterance)
     except UtteranceError as error:
         return Failure(utterance.id, str(error))
+
+
+def table_key(utt: str) -> str:
+    """An id for Kaldi's tables and CTM files, whose columns white space would split."""
+    return "%20".join(utt.split())
 
 
 def write_failures(folder: Path, failures: Sequence[Failure]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from baseline_mfcc.corpus.records import table_key
 from baseline_mfcc.corpus.textgrid import Interval, write_textgrid
 
 
@@ -44,6 +45,13 @@ class Alignment:
     def spoken(self) -> Iterator[AlignedPhone]:
         return (phone for word in self.words for phone in word.spoken())
 
+    def fit_to(self, duration: float) -> None:
+        """End at the audio's exact length rather than at a whole frame."""
+        for phone in self.spoken():
+            if phone.end is not None and phone.end > min(duration, self.duration - 0.001):
+                phone.end = int(duration * 1000) / 1000
+        self.duration = duration
+
     def tiers(self) -> dict[str, list[Interval]]:
         return {
             "words": [Interval(*span, word.text) for word in self.words if (span := word.span())],
@@ -54,8 +62,5 @@ class Alignment:
         write_textgrid(path, self.duration, self.tiers() | (more_tiers or {}))
 
     def ctm(self, utt: str) -> str:
-        """Kaldi's CTM. White space would split the id's column, so it is written as %20."""
-        key = "%20".join(utt.split())
-        return "".join(
-            f"{key} 1 {p.start:.3f} {(p.end or 0) - (p.start or 0):.3f} {p.phone}\n" for p in self.spoken()
-        )
+        key = table_key(utt)
+        return "".join(f"{key} 1 {p.start:.3f} {(p.end or 0) - (p.start or 0):.3f} {p.phone}\n" for p in self.spoken())

@@ -79,5 +79,3 @@ def _trimmed(utterance: Labelled, silence: Sequence[int]) -> Labelled:
     speech = np.flatnonzero(~np.isin(utterance.pdfs, silence))
     kept = slice(max(0, speech[0] - KEPT_SILENCE), speech[-1] + KEPT_SILENCE) if len(speech) else slice(None)
     return Labelled(utterance.log_power[kept], utterance.pdfs[kept], utterance.weight)
-
-

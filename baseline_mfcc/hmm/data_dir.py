@@ -69,7 +69,10 @@ def extract(sources: Sequence[Source], ark: Path, jobs: Jobs) -> list[Example]:
         for index, (corpus, lexicon) in enumerate(sources):
             for utterance, cepstra in corpus.process(partial(_cepstra, lexicon), jobs, "MFCCs"):
                 key, speaker = names[index, utterance.id]
-                words, offset = lexicon.words(utterance.text, utterance.phones), append_matrix(file, key, cepstra)
+                words, offset = (
+                    lexicon.words(utterance.text, utterance.phones),
+                    append_matrix(file, key, cepstra),
+                )
                 examples.append(Example(key, speaker, utterance, index, words, ark, offset, len(cepstra)))
     return sorted(examples, key=lambda example: example.key)
 
@@ -139,7 +142,11 @@ def fingerprint(sources: Sequence[Source]) -> list[object] | None:
         return None
 
     def version(path: str) -> object:
-        return os.path.exists(path) and ((status := os.stat(path)).st_size, status.st_mtime_ns, status.st_ctime_ns)
+        return os.path.exists(path) and (
+            (status := os.stat(path)).st_size,
+            status.st_mtime_ns,
+            status.st_ctime_ns,
+        )
 
     return [
         [lexicon.language, lexicon.entries, corpus.failures]

@@ -21,8 +21,8 @@ class Gaussians:
         return len(self._sizes)
 
     @property
-    def components(self) -> int:
-        return len(self._weights)
+    def dimension(self) -> int:
+        return self._weights.shape[1] // 2
 
     def log_likelihoods(self, features: np.ndarray, pdfs: np.ndarray) -> np.ndarray:
         """Shaped (frames, pdfs).
@@ -33,7 +33,10 @@ class Gaussians:
         order = np.argsort(-self._sizes[pdfs], kind="stable")
         sizes, firsts = self._sizes[pdfs[order]], self._firsts[pdfs[order]]
         groups = [firsts[sizes > component] + component for component in range(sizes[0])]
-        weights, ends = self._weights[np.concatenate(groups)], np.cumsum([len(group) for group in groups]).tolist()
+        weights, ends = (
+            self._weights[np.concatenate(groups)],
+            np.cumsum([len(group) for group in groups]).tolist(),
+        )
         terms = np.column_stack([features, features**2, np.ones(len(features), np.float32)])
         result = np.empty((len(pdfs), len(features)), np.float32)
         for first in range(0, len(features), BLOCK):

@@ -148,7 +148,9 @@ class StateGraph:
                     self._lines.append(f"{source} {end} 0 0 {arc.cost}")
                 else:
                     self._add_hmm(arc, (junction[1], arc.unit, target[2] or silence), source, end)
-        finals = [name for (node, _, right), name in names.items() if node == self._units.final and right in (None, silence)]
+        finals = [
+            name for (node, _, right), name in names.items() if node == self._units.final and right in (None, silence)
+        ]
         self._lines += map(str, finals)
 
     def _successors(self, junction: Junction) -> Iterator[tuple[Arc, Junction]]:

@@ -29,14 +29,19 @@ def log_softmax(logits: np.ndarray) -> np.ndarray:
 
 class HybridModel(Model):
     scale = HYBRID_SCALE
+    decoder = "latgen-faster-mapped"
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
         arrays = load_arrays(folder / NETWORK_FILE)
         self.network, self.log_priors = Network.from_arrays(arrays), arrays["log_priors"]
 
-    def listen(self, samples: np.ndarray) -> Evidence:
+    def listen(self, samples: np.ndarray, utt: str = "") -> Evidence:
         return self.hear(features.mel_power(samples, BANDS))
+
+    def decoder_input(self, samples: np.ndarray, utt: str = "") -> np.ndarray:
+        evidence = self.listen(samples)
+        return evidence.scores(0, evidence.frames, np.arange(evidence.pdf_count))
 
     def hear(self, power: np.ndarray) -> Evidence:
         inputs = network_inputs(power, features.speech_frames(features.log_power(power).mean(axis=1)))

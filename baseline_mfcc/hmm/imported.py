@@ -46,7 +46,9 @@ def to_phones(labels: Sequence[Interval], mapping: PhoneMap) -> list[AlignedPhon
     return phones
 
 
-def to_alignment(words: Sequence[Interval], labels: Sequence[Interval], mapping: PhoneMap, duration: float) -> Alignment:
+def to_alignment(
+    words: Sequence[Interval], labels: Sequence[Interval], mapping: PhoneMap, duration: float
+) -> Alignment:
     """Each phone joins the word that holds its middle, or else the one before."""
     phones = to_phones(labels, mapping)
     words = [word for word in words if word.label.lower() not in PAUSE_LABELS]

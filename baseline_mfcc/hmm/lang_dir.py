@@ -55,7 +55,9 @@ def _write_symbols(path: Path, symbols: Sequence[str]) -> dict[str, int]:
     return {symbol: number for number, symbol in enumerate(symbols)}
 
 
-def _disambiguated(entries: list[tuple[str, tuple[str, ...]]]) -> tuple[list[tuple[str, tuple[str, ...]]], int]:
+def _disambiguated(
+    entries: list[tuple[str, tuple[str, ...]]],
+) -> tuple[list[tuple[str, tuple[str, ...]]], int]:
     """Mark pronunciations that repeat or begin another, so that the lexicon can be determinised."""
     counts = Counter(pron for _, pron in entries)
     prefixes = {pron[:length] for pron in counts for length in range(1, len(pron))}

@@ -68,11 +68,12 @@ class Model:
     """A Kaldi GMM-HMM."""
 
     scale = GMM_SCALE
+    decoder = "gmm-latgen-faster"  # the Kaldi program that takes `decoder_input`
 
-    def __init__(self, folder: Path, manifest: Manifest | None = None) -> None:
+    def __init__(self, folder: Path, manifest: Manifest | None = None, name: str = "final.mdl") -> None:
         self.folder = folder
         self.manifest = manifest or Manifest.read(folder)
-        self._transitions, mixtures = read_model(folder / "final.mdl")
+        self._transitions, mixtures = read_model(folder / name)
         self.gaussians = Gaussians(mixtures)
         self.tree = read_tree(folder / "tree")
         self.unit_ids = read_symbols(folder / "phones.txt")
@@ -113,12 +114,34 @@ class Model:
         """Every pdf of a unit, in any context."""
         return sorted({pdf for phone, _, pdf in self._transitions.log_probs if phone == self.unit_ids[unit]})
 
-    def listen(self, samples: np.ndarray) -> Evidence:
-        """`samples` come from `features.normalise`."""
-        return self.evidence(features.mfcc(samples))
+    def transition_of_pdf(self) -> dict[int, int]:
+        """One of Kaldi's transition ids for each pdf."""
+        pdfs = [pdf for (_, _, pdf), log_probs in self._transitions.log_probs.items() for _ in log_probs]
+        return {pdf: number for number, pdf in enumerate(pdfs, 1)}
+
+    def inventory(self, lexicon: Lexicon) -> list[str]:
+        """The units that free decoding chooses from: a pooled model's for one language, or else all."""
+        wanted = lexicon.phones() if self.manifest.phone_set == "pooled" else self.manifest.units.keys()
+        return sorted({u for phone in wanted for u in self.manifest.units.get(phone, ())} - {self.silence})
+
+    def label(self, unit: str) -> str:
+        """How users see a unit."""
+        return unit
+
+    def listen(self, samples: np.ndarray, utt: str = "") -> Evidence:
+        """`samples` come from `features.normalise`. Only a model that adapts to speakers needs `utt`."""
+        return self.vector_evidence(self.decoder_input(samples, utt))
+
+    def decoder_input(self, samples: np.ndarray, utt: str = "") -> np.ndarray:
+        return features.add_deltas(features.mfcc(samples))
 
     def evidence(self, cepstra: np.ndarray) -> Evidence:
-        return self._evidence(features.add_deltas(cepstra))
+        """By the Gaussians, from `features.mfcc`."""
+        return self.vector_evidence(features.add_deltas(cepstra))
 
-    def _evidence(self, vectors: np.ndarray) -> Evidence:
-        return Evidence(len(vectors), lambda a, b, pdfs: self.gaussians.log_likelihoods(vectors[a:b], pdfs), len(self.gaussians))
+    def vector_evidence(self, vectors: np.ndarray) -> Evidence:
+        return Evidence(
+            len(vectors),
+            lambda a, b, pdfs: self.gaussians.log_likelihoods(vectors[a:b], pdfs),
+            len(self.gaussians),
+        )

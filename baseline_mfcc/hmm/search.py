@@ -44,7 +44,9 @@ def require_room(phones: int, frames: int) -> None:
         )
 
 
-def score_columns(graph: StateGraph, model: Model, evidence: Evidence, filler_frame: float | None) -> Iterator[np.ndarray]:
+def score_columns(
+    graph: StateGraph, model: Model, evidence: Evidence, filler_frame: float | None
+) -> Iterator[np.ndarray]:
     """The graph's scores in chunks of frames, so that memory does not grow with a long recording."""
     for first in range(0, evidence.frames, CHUNK_FRAMES):
         last = min(first + CHUNK_FRAMES, evidence.frames)
@@ -78,7 +80,10 @@ def search(
     beams: Sequence[float] | None = None,
 ) -> Decoded:
     if not disfluency:
-        require_room(sum(min(sum(all(c.phones for c in s.choices) for s in f) for f in w.forms) for w in plan), evidence.frames)
+        require_room(
+            sum(min(sum(all(c.phones for c in s.choices) for s in f) for f in w.forms) for w in plan),
+            evidence.frames,
+        )
     graph = StateGraph(UnitGraph(plan, model, disfluency), model)
     for beam in beams or (OPEN_BEAMS if disfluency else ALIGN_BEAMS):
         chunks = score_columns(graph, model, evidence, disfluency.filler_frame if disfluency else None)
@@ -92,9 +97,15 @@ def search(
 def _segments(states: np.ndarray, graph: StateGraph) -> list[Segment]:
     """One for each pass through a unit."""
     changes = np.flatnonzero(np.diff(states, prepend=-1))
-    starts = [(frame, state) for frame, state in zip(changes.tolist(), states[changes].tolist(), strict=True) if not graph.depths[state]]
+    starts = [
+        (frame, state)
+        for frame, state in zip(changes.tolist(), states[changes].tolist(), strict=True)
+        if not graph.depths[state]
+    ]
     times = [round(frame * FRAME_S, 2) for frame, _ in starts] + [round(len(states) * FRAME_S, 2)]
-    return [Segment(graph.tags[state], *span) for (_, state), span in zip(starts, itertools.pairwise(times), strict=True)]
+    return [
+        Segment(graph.tags[state], *span) for (_, state), span in zip(starts, itertools.pairwise(times), strict=True)
+    ]
 
 
 def _alignment(plan: Sequence[WordPlan], segments: list[Segment], duration: float) -> Alignment:

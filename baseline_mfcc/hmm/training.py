@@ -16,12 +16,22 @@ from baseline_mfcc.hmm.phone_sets import choose_units, inventory
 from baseline_mfcc.hmm.search import NOT_ALIGNED
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.words import Pronunciation
-from baseline_mfcc.outputs import Output, source_digest
+from baseline_mfcc.outputs import Output, package_digest
 
 GAUSSIANS_PER_STATE = 8
 FRAMES_PER_TRIPHONE_GAUSSIAN, MOST_TRIPHONE_GAUSSIANS = 100, 15000
 MODEL_FILES = ["final.mdl", "tree", "phones.txt", MANIFEST]
-FOLDER_CONTENTS = [*MODEL_FILES, "final.occs", "ali.1.gz", "num_jobs", "cmvn_opts", "data", "lang", "log", "work"]
+FOLDER_CONTENTS = [
+    *MODEL_FILES,
+    "final.occs",
+    "ali.1.gz",
+    "num_jobs",
+    "cmvn_opts",
+    "data",
+    "lang",
+    "log",
+    "work",
+]
 
 
 @dataclass(frozen=True)
@@ -58,11 +68,24 @@ def train_examples(
     return [example for example in examples if example.key not in aligned]
 
 
+def all_failures(sources: Sequence[Source]) -> list[Failure]:
+    return [failure for corpus, _ in sources for failure in corpus.failures]
+
+
+def restore_failures(sources: Sequence[Source], stored: Path, folder: Path) -> None:
+    """Give the corpora the failures that a stage found, whether or not it was skipped, and write failed.tsv."""
+    for (corpus, _), failures in zip(sources, read_json(stored), strict=True):
+        corpus.failures = [Failure(*failure) for failure in failures]
+    write_failures(folder, all_failures(sources))
+
+
 def require_examples(examples: Sequence[Example], sources: Sequence[Source], folder: Path) -> None:
     if not examples:
-        failures = [failure for corpus, _ in sources for failure in corpus.failures]
+        failures = all_failures(sources)
         write_failures(folder, failures)
-        raise InputError(f"No utterance is usable; see {folder / 'failed.tsv'}. {failures[0].utt}: {failures[0].reason}")
+        raise InputError(
+            f"No utterance is usable; see {folder / 'failed.tsv'}. {failures[0].utt}: {failures[0].reason}"
+        )
 
 
 def train(sources: Sequence[Source], output: Output, options: TrainOptions, jobs: Jobs) -> str:
@@ -81,10 +104,8 @@ def train(sources: Sequence[Source], output: Output, options: TrainOptions, jobs
             sources[example.source].corpus.fail(example.utterance.id, NOT_ALIGNED)
         write_json(failures_path, [corpus.failures for corpus, _ in sources])
 
-    inputs = [source_digest(), folder, options, fingerprint(sources) or uuid.uuid4().hex]
+    inputs = [package_digest("baseline_mfcc"), folder, options, fingerprint(sources) or uuid.uuid4().hex]
     products = [folder / name for name in (*MODEL_FILES, "ali.1.gz", "data/mfcc.ark", "lang/L.fst")]
     key = output.stage("train", inputs, [*products, failures_path], run)
-    for (corpus, _), failures in zip(sources, read_json(failures_path), strict=True):
-        corpus.failures = [Failure(*failure) for failure in failures]
-    write_failures(folder, [failure for corpus, _ in sources for failure in corpus.failures])
+    restore_failures(sources, failures_path, folder)
     return key

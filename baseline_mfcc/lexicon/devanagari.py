@@ -31,6 +31,11 @@ def _letters(code: str) -> dict[str, tuple[str, list[str]]]:
     return {row["letter"]: (row["kind"], own.get(row["letter"], row["phones"]).split()) for row in rows}
 
 
+def phones(language: Language) -> set[str]:
+    spelled = {phone for _, reading in _letters(language.code).values() for phone in reading}
+    return spelled | set(map(_nasalised, spelled)) | {"h"}
+
+
 def pronounce(word: str, language: Language) -> list[str]:
     """The phones of one Devanagari word. Raises ValueError with a character that has no reading there."""
     if known := pairs(f"{language.code}/exceptions.tsv").get(word):

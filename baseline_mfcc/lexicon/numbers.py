@@ -19,7 +19,11 @@ def spell_number(digits: str, code: str) -> list[str]:
 def _cardinal(number: int, names: dict[str, str]) -> list[str]:
     unit = max(int(key) for key in names if key.isdecimal() and int(key) <= number)
     count, rest = divmod(number, unit) if unit >= 100 else (0, number - unit)
-    return [*(_cardinal(count, names) if count else []), names[str(unit)], *(_cardinal(rest, names) if rest else [])]
+    return [
+        *(_cardinal(count, names) if count else []),
+        names[str(unit)],
+        *(_cardinal(rest, names) if rest else []),
+    ]
 
 
 def spell_year(digits: str, code: str) -> list[str] | None:

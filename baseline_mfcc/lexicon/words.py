@@ -98,6 +98,15 @@ class Lexicon:
             self._remembered = {}
         return [self._remembered.get(token) or self._word(token) for token in tokens]
 
+    def phones(self) -> set[str]:
+        """The phones that this language's prompts can hold."""
+        listed = {
+            p for prons in self.entries.values() for pron in prons for p in Pronunciation.from_marked(pron).phones
+        }
+        if self.language.script == "latin":
+            return listed | set(pairs("phone_maps/arpabet.tsv").values()) - {"", "ɾ"}
+        return listed | devanagari.phones(self.language)
+
     def _tokens(self, prompt: str) -> list[str]:
         if len(prompt) > MOST_WORDS * 20 or len(spaced := clean(prompt).split()) > MOST_WORDS:
             raise UtteranceError(f"The prompt is past the limit of {MOST_WORDS} words. Split the recording.")

@@ -1,0 +1,3 @@
+from aspiration.cli.main import main
+
+main()

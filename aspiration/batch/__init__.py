@@ -1,0 +1,1 @@
+"""Whole corpora into output folders."""

@@ -1,0 +1,29 @@
+"""A corpus into TextGrids and phones.ctm."""
+
+from functools import partial
+from pathlib import Path
+
+from aspiration.listening import Listener
+from baseline_mfcc.corpus.records import Corpus, Utterance
+from baseline_mfcc.files import atomic
+from baseline_mfcc.kaldi.jobs import Jobs
+from baseline_mfcc.outputs import Output
+
+
+def textgrid_name(utterance: Utterance) -> str:
+    return f"{utterance.id}.TextGrid"
+
+
+def _align(listener: Listener, folder: Path, utterance: Utterance) -> str:
+    _, alignment = listener.align(utterance)
+    alignment.write_textgrid(folder / textgrid_name(utterance))
+    return alignment.ctm(utterance.id)
+
+
+def align_corpus(corpus: Corpus, listener: Listener, output: Output, jobs: Jobs) -> int:
+    """Returns how many utterances aligned."""
+    output.claim(["phones.ctm", "failed.tsv", *map(textgrid_name, corpus.usable())])
+    with atomic(output.folder / "phones.ctm") as ctm:
+        for _, lines in corpus.process(partial(_align, listener, output.folder), jobs, "Aligning"):
+            ctm.write(lines)
+    return len(corpus.usable())

@@ -1,0 +1,122 @@
+"""kaldi, check, train, align and decode."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from aspiration.cli import options as o
+
+
+def kaldi() -> None:
+    """Print Kaldi's bin folder, installing Kaldi if needed."""
+    from baseline_mfcc.kaldi.install import bin_folders
+
+    print(bin_folders()[0])
+
+
+def check(
+    corpus: o.CorpusPath,
+    lang: o.Lang,
+    lexicon: o.LexiconPath = None,
+    nj: o.Nj = None,
+    max_failed: o.MaxFailed = o.MAX_FAILED,
+) -> None:
+    """Say what a corpus holds and what is wrong with it."""
+    from aspiration.cli.runs import conclude, entries, make_jobs
+    from aspiration.report.survey import describe_corpus
+    from baseline_mfcc.corpus.layouts import read_corpus
+    from baseline_mfcc.hmm.survey import survey
+    from baseline_mfcc.lexicon.words import Lexicon
+
+    words, found = Lexicon(lang, entries(lexicon)), read_corpus(corpus)
+    print(describe_corpus(found, survey(found, words, make_jobs(nj, "local"))))
+    conclude(found.failures, found.size, max_failed, None)
+
+
+def train(
+    corpus: o.CorpusPath,
+    lang: o.Lang,
+    out: Annotated[Path, Option(metavar="MODEL", help="The folder for the model.")],
+    phones: Annotated[
+        Literal["full", "broad", "pooled"],
+        Option(help="Every phone, nine broad classes, or phones shared across languages."),
+    ] = "full",
+    context: o.Context = "mono",
+    gaussians: o.Gaussians = None,
+    leaves: Annotated[
+        int | None, Option(min=1, metavar="N", help="Triphone states. [default: an eighth of the Gaussians]")
+    ] = None,
+    lexicon: o.LexiconPath = None,
+    also: Annotated[
+        list[str] | None, Option(metavar="L:CORPUS", help="A further corpus, in language L. Repeatable.")
+    ] = None,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+    max_failed: o.MaxFailed = o.MAX_FAILED,
+) -> None:
+    """Train a Kaldi GMM-HMM from a flat start."""
+    from aspiration.cli.runs import conclude, make_jobs, read_sources
+    from baseline_mfcc.hmm import training
+    from baseline_mfcc.outputs import open_output
+
+    sources = read_sources([f"{lang}:{corpus}", *(also or [])], lexicon)
+    with open_output(out, "train") as output:
+        training.train(
+            sources,
+            output,
+            training.TrainOptions(phones, context, gaussians, leaves),
+            make_jobs(nj, cmd, out),
+        )
+    failures = training.all_failures(sources)
+    total = sum(source.corpus.size for source in sources)
+    print(f"{out}: trained on {total - len(failures)} utterances")
+    conclude(failures, total, max_failed, out / "failed.tsv")
+
+
+def align(
+    corpus: o.CorpusPath,
+    lang: o.Lang,
+    out: o.Out,
+    model: o.ModelPath = None,
+    lexicon: o.LexiconPath = None,
+    phone_map: o.PhoneMap = None,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+    max_failed: o.MaxFailed = o.MAX_FAILED,
+) -> None:
+    """Align prompts with their audio: a TextGrid for each utterance, and phones.ctm."""
+    from aspiration.batch.aligning import align_corpus
+    from aspiration.cli.runs import corpus_run
+    from aspiration.listening import Listener
+
+    with corpus_run("align", corpus, lang, out, nj, cmd, max_failed) as run:
+        listener = Listener(*run.model(model, lexicon, phone_map), blind=False)
+        print(f"{out}: aligned {align_corpus(run.corpus, listener, run.output, run.jobs)} utterances")
+
+
+def decode(
+    corpus: o.CorpusPath,
+    lang: o.Lang,
+    out: o.Out,
+    model: o.ModelPath = None,
+    lexicon: o.LexiconPath = None,
+    penalty: Annotated[
+        float | None, Option(help="The cost of each phone. [default: tuned until insertions equal deletions]")
+    ] = None,
+    phone_map: o.PhoneMap = None,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+    max_failed: o.MaxFailed = o.MAX_FAILED,
+) -> None:
+    """Recognise phones with a null grammar: lattices, error rates and per_utt."""
+    from aspiration.cli.runs import corpus_run
+    from baseline_mfcc.files import write_json
+    from baseline_mfcc.hmm import free_decoding
+
+    with corpus_run("decode", corpus, lang, out, nj, cmd, max_failed) as run:
+        loaded = run.model(model, lexicon, phone_map)
+        run.output.claim([*free_decoding.FOLDER_CONTENTS, "results.json", "failed.tsv"])
+        result = free_decoding.decode(run.corpus, *loaded, run.output.folder, run.jobs, penalty)
+        write_json(out / "results.json", result.figures())
+        print(result)

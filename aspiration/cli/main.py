@@ -1,0 +1,49 @@
+"""The command's entry point: its subcommands, logging and exit statuses."""
+
+import logging
+import os
+import signal
+import sys
+
+import typer
+
+from aspiration.cli import kaldi_commands, plosive_commands
+from baseline_mfcc.errors import AspirationError, InputError
+
+app = typer.Typer(
+    help="Pronunciation assessment for Hindi and Indian English, on Kaldi.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    kaldi_commands.kaldi,
+    kaldi_commands.check,
+    kaldi_commands.train,
+    kaldi_commands.align,
+    kaldi_commands.decode,
+    plosive_commands.measure,
+    plosive_commands.compare,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    # Work is spread over processes; BLAS threads would only fight them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    logger = logging.getLogger("aspiration")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app()
+    except AspirationError as error:
+        logger.error("Error: %s", error)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        logger.error("Error: %s%s. Put that right, then rerun to resume.", error.strerror or error, where)
+        sys.exit(1)

@@ -1,0 +1,85 @@
+"""What every command that works through a corpus does before and after."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import typer
+
+from aspiration import bundled
+from baseline_mfcc.corpus.layouts import read_corpus
+from baseline_mfcc.corpus.records import Corpus, Failure, write_failures
+from baseline_mfcc.errors import InputError
+from baseline_mfcc.hmm.data_dir import Source
+from baseline_mfcc.hmm.external import ExternalAlignments
+from baseline_mfcc.hmm.model import Model
+from baseline_mfcc.hmm.stock import StockModel, open_model
+from baseline_mfcc.kaldi.jobs import Jobs, available_cores
+from baseline_mfcc.lexicon.phones import language
+from baseline_mfcc.lexicon.words import Entries, Lexicon, read_lexicon
+from baseline_mfcc.outputs import Output, open_output
+from baseline_mfcc.progress import log
+
+FAILURES_SHOWN = 3
+
+
+def make_jobs(nj: int | None, cmd: str, out: Path | None = None) -> Jobs:
+    return Jobs(nj or available_cores(), cmd, out.absolute() / ".aspiration/jobs" if out else Path())
+
+
+def entries(path: Path | None) -> Entries:
+    return read_lexicon(path) if path else {}
+
+
+def read_sources(named: Sequence[str], lexicon: Path | None = None) -> list[Source]:
+    """Corpora given as `language:path`."""
+    sources = []
+    for name in named:
+        lang, colon, path = name.partition(":")
+        if not colon:
+            raise InputError(f"{name} has no language. Write it as in hi:{name}.")
+        words = Lexicon(lang, entries(lexicon))
+        sources.append(Source(read_corpus(path), words))
+    return sources
+
+
+def conclude(failures: Sequence[Failure], total: int, max_failed: float, where: Path | None) -> None:
+    """Say what failed, and exit with 1 if too much did."""
+    reasons = dict(reversed(failures))
+    if reasons and where:
+        log.warning("%d of %d utterances failed; see %s", len(reasons), total, where)
+        for utt in sorted(reasons)[:FAILURES_SHOWN]:
+            log.warning("  %s: %s", utt, reasons[utt])
+    if len(reasons) > max_failed * total:
+        log.error("That is more than --max-failed allows (%g%%).", 100 * max_failed)
+        raise typer.Exit(1)
+
+
+@dataclass(frozen=True)
+class Run:
+    corpus: Corpus
+    lang: str
+    output: Output
+    jobs: Jobs
+
+    def model(self, folder: Path | None, lexicon: Path | None, phone_map: str | None) -> tuple[Model, Lexicon]:
+        model = open_model(folder or bundled.FOLDER, self.lang, phone_map)
+        if isinstance(model, StockModel):
+            model.prepare(self.corpus, model.lexicon(self.lang, entries(lexicon)), self.output.scratch, self.jobs)
+        return model, model.lexicon(self.lang, entries(lexicon))
+
+    def alignments(self, path: Path, phone_map: str | None) -> ExternalAlignments:
+        return ExternalAlignments(path, self.corpus, self.lang, phone_map, self.output.scratch)
+
+
+@contextmanager
+def corpus_run(
+    command: str, path: Path, lang: str, out: Path, nj: int | None, cmd: str, max_failed: float
+) -> Iterator[Run]:
+    language(lang)
+    corpus = read_corpus(path)
+    with open_output(out, command) as output:
+        yield Run(corpus, lang, output, make_jobs(nj, cmd, out))
+        write_failures(output.folder, corpus.failures)
+    conclude(corpus.failures, corpus.size, max_failed, out / "failed.tsv")

@@ -1,0 +1,40 @@
+"""From an utterance to its alignment and plosives."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aspiration.tokens import Speech, find_plosives
+from baseline_mfcc.corpus import audio
+from baseline_mfcc.corpus.records import Utterance
+from baseline_mfcc.hmm import features
+from baseline_mfcc.hmm.alignment import Alignment
+from baseline_mfcc.hmm.external import ExternalAlignments
+from baseline_mfcc.hmm.model import Model
+from baseline_mfcc.hmm.search import search
+from baseline_mfcc.lexicon.plans import blind_plan, exact_plan
+from baseline_mfcc.lexicon.words import Lexicon
+
+
+@dataclass(frozen=True)
+class Listener:
+    """Aligns with a model, blind to aspiration unless told otherwise, or takes a user's alignments."""
+
+    aligner: Model | ExternalAlignments
+    lexicon: Lexicon
+    blind: bool = True
+
+    def __call__(self, utterance: Utterance) -> Speech:
+        samples, alignment = self.align(utterance)
+        return Speech(samples, alignment, find_plosives(alignment, self.lexicon.language))
+
+    def align(self, utterance: Utterance) -> tuple[np.ndarray, Alignment]:
+        words, language = self.lexicon.words(utterance.text, utterance.phones), self.lexicon.language
+        samples = features.normalise(audio.load(utterance))
+        if isinstance(self.aligner, ExternalAlignments):
+            alignment = self.aligner.own(utterance, words, len(samples) / audio.RATE)
+        else:
+            plan = blind_plan if self.blind and language.aspiration == "phonemic" else exact_plan
+            alignment = search(plan(words), self.aligner, self.aligner.listen(samples, utterance.id)).alignment
+            alignment.fit_to(len(samples) / audio.RATE)
+        return samples, alignment

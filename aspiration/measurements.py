@@ -1,0 +1,98 @@
+"""Landmarks and acoustic-phonetic features of an utterance's plosives."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from aspiration import bundled
+from aspiration.acoustics import ap_features
+from aspiration.acoustics.landmarks import paper_landmarks
+from aspiration.acoustics.learned_landmarks import learned_landmarks, signed_vot
+from aspiration.tokens import BATCH, Plosive, Speech
+from baseline_mfcc.corpus.records import Utterance
+from baseline_mfcc.corpus.textgrid import Interval
+
+VALUES = ("burst", "vowel_onset", *ap_features.FEATURES, "vot_ms")
+PAPER_VALUES = ("paper_burst", "paper_vowel_onset", "paper_lag_vot_ms")
+COLUMNS = (
+    "utt",
+    "speaker",
+    "word",
+    "phone",
+    "class",
+    *VALUES,
+    *PAPER_VALUES,
+    "place",
+    "aspirated",
+    "position",
+    "before",
+    "start",
+    "end",
+)
+
+
+class Measurements(NamedTuple):
+    """A row of `values` for each plosive. One that opens into no vowel or sonorant has only its burst."""
+
+    plosives: list[Plosive]
+    values: np.ndarray  # VALUES, then PAPER_VALUES if they were asked for
+
+    def column(self, name: str) -> np.ndarray:
+        return self.values[:, (VALUES + PAPER_VALUES).index(name)]
+
+    def rows(self, utterance: Utterance) -> Iterator[list[Any]]:
+        """In the order of COLUMNS."""
+        for p, values in zip(self.plosives, self.values.tolist(), strict=True):
+            labels = [
+                p.place,
+                None if p.aspirated is None else int(p.aspirated),
+                "initial" if p.initial else "other",
+            ]
+            yield [
+                utterance.id,
+                utterance.speaker,
+                p.word,
+                p.phone,
+                p.kind,
+                *values,
+                *labels,
+                p.before or "pause",
+                p.start,
+                p.end,
+            ]
+
+    def tiers(self) -> dict[str, list[Interval]]:
+        """`release` runs from the burst to the vowel onset; `vot` too, or from the voice bar's start to the burst."""
+        tiers: dict[str, list[Interval]] = {"release": [], "vot": []}
+        for p, burst, onset, vot in zip(
+            self.plosives, *map(self.column, ("burst", "vowel_onset", "vot_ms")), strict=True
+        ):
+            if p.opens:
+                tiers["release"].append(Interval(float(burst), float(onset), p.phone))
+                start, end = sorted([float(burst), float(burst + vot / 1000)])
+                tiers["vot"].append(Interval(start, end, f"{vot:.0f}"))
+        return tiers
+
+
+def measure(speech: Speech, paper: bool = True) -> Measurements:
+    ends = {phone.end for phone in speech.alignment.spoken()}
+    after_pause = np.array([p.start not in ends for p in speech.plosives])
+    batches = [np.zeros((0, len(VALUES) + paper * len(PAPER_VALUES)))]
+    for number, excerpts in enumerate(speech.batches()):
+
+        def seconds(times_ms: np.ndarray) -> np.ndarray:
+            return np.clip(excerpts.seconds(times_ms), 0, speech.alignment.duration)  # noqa: B023
+
+        marks = learned_landmarks(excerpts, bundled.landmark_network())
+        features = ap_features.paper_features(excerpts.samples, marks, excerpts.voiced)
+        vot = signed_vot(excerpts, marks, after_pause[number * BATCH :])
+        values = np.column_stack([*map(seconds, marks), features, vot])
+        values[:, 2] = 1000 * (values[:, 1] - values[:, 0])  # a landmark may have been moved inside the recording
+        values[~excerpts.opens, 1:] = np.nan
+        if paper:
+            burst, onset = map(seconds, paper_landmarks(excerpts, bundled.onset_tree()))
+            onset[~excerpts.opens] = np.nan
+            values = np.column_stack([values, burst, onset, 1000 * (onset - burst)])
+        batches.append(values)
+    return Measurements(speech.plosives, np.concatenate(batches))
