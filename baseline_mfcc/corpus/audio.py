@@ -19,6 +19,7 @@ LOWEST_RATE, HIGHEST_RATE = 4000, 384000
 LONGEST_UTTERANCE_S = 3600
 LONGEST_RECORDING_S = 4 * 3600  # one that `segments` cuts up
 SHORTEST_UTTERANCE_S = 0.1
+TRAILING_PACKETS = 8
 SEGMENT_OVERSHOOT_S = 0.5  # as in Kaldi's extract-segments
 AUDIO_SUFFIXES = {".wav", ".flac", ".mp3", ".opus", ".ogg", ".oga", ".m4a", ".mp4", ".aac", ".webm", ".sph"}
 AUDIO_SUFFIXES |= {".aif", ".aiff", ".amr", ".3gp", ".caf"}
@@ -56,17 +57,17 @@ def decode(file: IO[bytes], name: str, longest_s: float = LONGEST_UTTERANCE_S, r
 
 
 def _frames(packets: Any) -> Iterator[Any]:
-    """Undecodable bytes at the very end are a tag. Anywhere else, skipping them would shift every later time."""
+    """Recorders and tags leave undecodable bytes near the end. Skipping any earlier would shift later times."""
     import av
 
-    damage = None
+    damage, packets_after = None, 0
     for packet in packets:
         try:
             frames = packet.decode()
         except av.InvalidDataError as error:
             damage = error
             continue
-        if damage and frames and packet.size:
+        if damage and frames and (packets_after := packets_after + 1) > TRAILING_PACKETS:
             raise damage
         yield from frames
 
