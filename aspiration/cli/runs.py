@@ -75,10 +75,10 @@ class Run:
 
 @contextmanager
 def corpus_run(
-    command: str, path: Path, lang: str, out: Path, nj: int | None, cmd: str, max_failed: float
+    command: str, path: Path | Corpus, lang: str, out: Path, nj: int | None, cmd: str, max_failed: float
 ) -> Iterator[Run]:
     language(lang)
-    corpus = read_corpus(path)
+    corpus = path if isinstance(path, Corpus) else read_corpus(path)
     with open_output(out, command) as output:
         yield Run(corpus, lang, output, make_jobs(nj, cmd, out))
         write_failures(output.folder, corpus.failures)
