@@ -3,11 +3,12 @@
 import math
 import os
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
-from baseline_mfcc.corpus.records import Corpus, Utterance
+from baseline_mfcc.corpus.records import Corpus, Utterance, table_key
 from baseline_mfcc.errors import InputError, UtteranceError
-from baseline_mfcc.files import nfc, numbered_lines
+from baseline_mfcc.files import nfc, numbered_lines, write_lines
 
 
 def read_keyed(path: Path) -> dict[str, str]:
@@ -78,3 +79,22 @@ def _prescribed_phones(path: Path) -> dict[str, tuple[tuple[str, ...], ...]]:
             raise InputError(f"{path}: the key {key} is not `<utterance>.<word index>`. Correct it.")
         words[utt][int(index)] = tuple(phones.split())
     return {utt: tuple(by_index[index] for index in sorted(by_index)) for utt, by_index in words.items()}
+
+
+def write_kaldi_dir(folder: Path, utterances: Sequence[Utterance]) -> None:
+    """A data directory that points to the utterances' own audio."""
+    keyed = sorted((table_key(utterance.id), utterance) for utterance in utterances)
+    cut = any(u.start or u.end or u.channel for _, u in keyed)
+    tables = {
+        "wav.scp": [f"{key} {u.audio}" for key, u in keyed],
+        "text": [f"{key} {u.text}" for key, u in keyed],
+        "utt2spk": [f"{key} {table_key(u.speaker)}" for key, u in keyed],
+        "spk2gender": sorted({f"{table_key(u.speaker)} {u.sex}" for _, u in keyed if u.sex}),
+        "segments": [f"{key} {key} {u.start} {u.end or -1} {u.channel or ''}".rstrip() for key, u in keyed if cut],
+        "text-phone": [f"{key}.{n} {' '.join(word)}" for key, u in keyed for n, word in enumerate(u.phones or ())],
+    }
+    for name, lines in tables.items():
+        if lines or name in ("wav.scp", "text"):
+            write_lines(folder / name, lines)
+        else:
+            (folder / name).unlink(missing_ok=True)
