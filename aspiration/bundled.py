@@ -8,6 +8,16 @@ from baseline_mfcc.network.layers import Network, load_arrays
 
 FOLDER = Path(__file__).parent / "models"
 LANDMARKS_FILE = "landmarks.npz"
+NORMS_FILE = "norms.json"
+
+
+def experts_file(lang: str, neural: bool) -> str:
+    return f"scores-{lang}{'-neural' * neural}.npz"
+
+
+def own_or_bundled(model: Path, name: str) -> Path:
+    """A part of a user's model folder, or the bundled one where it has none."""
+    return model / name if (model / name).exists() else FOLDER / name
 
 
 @cache

@@ -7,9 +7,9 @@ import numpy as np
 
 from aspiration import bundled
 from aspiration.acoustics import ap_features
-from aspiration.acoustics.landmarks import paper_landmarks
-from aspiration.acoustics.learned_landmarks import learned_landmarks, signed_vot
-from aspiration.tokens import BATCH, Plosive, Speech
+from aspiration.acoustics.landmarks import Landmarks, paper_landmarks
+from aspiration.acoustics.learned_landmarks import signed_vot
+from aspiration.tokens import BATCH, Batch, Plosive, Speech
 from baseline_mfcc.corpus.records import Utterance
 from baseline_mfcc.corpus.textgrid import Interval
 
@@ -75,24 +75,29 @@ class Measurements(NamedTuple):
         return tiers
 
 
+def _measure_batch(batch: Batch, after_pause: np.ndarray, duration: float, paper: bool) -> np.ndarray:
+    excerpts, marks = batch.excerpts, batch.landmarks
+
+    def in_utterance(landmarks: Landmarks) -> list[np.ndarray]:
+        """The burst and the vowel onset in seconds, and the lag between them in ms."""
+        burst, onset = (np.clip(excerpts.seconds(times), 0, duration).round(4) for times in landmarks)
+        onset[~excerpts.opens] = np.nan
+        return [burst, onset, 1000 * (onset - burst)]
+
+    features = ap_features.paper_features(excerpts.samples, marks, excerpts.voiced)[:, 1:]
+    values = np.column_stack([*in_utterance(marks), features, signed_vot(excerpts, marks, after_pause)])
+    values[~excerpts.opens, 1:] = np.nan
+    if paper:
+        return np.column_stack([values, *in_utterance(paper_landmarks(excerpts, bundled.onset_tree()))])
+    return values
+
+
 def measure(speech: Speech, paper: bool = True) -> Measurements:
     ends = {phone.end for phone in speech.alignment.spoken()}
     after_pause = np.array([p.start not in ends for p in speech.plosives])
-    batches = [np.zeros((0, len(VALUES) + paper * len(PAPER_VALUES)))]
-    for number, excerpts in enumerate(speech.batches()):
-
-        def seconds(times_ms: np.ndarray) -> np.ndarray:
-            return np.clip(excerpts.seconds(times_ms), 0, speech.alignment.duration)  # noqa: B023
-
-        marks = learned_landmarks(excerpts, bundled.landmark_network())
-        features = ap_features.paper_features(excerpts.samples, marks, excerpts.voiced)
-        vot = signed_vot(excerpts, marks, after_pause[number * BATCH :])
-        values = np.column_stack([*map(seconds, marks), features, vot])
-        values[:, 2] = 1000 * (values[:, 1] - values[:, 0])  # a landmark may have been moved inside the recording
-        values[~excerpts.opens, 1:] = np.nan
-        if paper:
-            burst, onset = map(seconds, paper_landmarks(excerpts, bundled.onset_tree()))
-            onset[~excerpts.opens] = np.nan
-            values = np.column_stack([values, burst, onset, 1000 * (onset - burst)])
-        batches.append(values)
-    return Measurements(speech.plosives, np.concatenate(batches))
+    batches = [
+        _measure_batch(batch, after_pause[number * BATCH :], speech.alignment.duration, paper)
+        for number, batch in enumerate(speech.batches())
+    ]
+    none = np.zeros((0, len(VALUES) + paper * len(PAPER_VALUES)))
+    return Measurements(speech.plosives, np.concatenate([none, *batches]))

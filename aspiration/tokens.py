@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
+from aspiration import bundled
+from aspiration.acoustics import contours
 from aspiration.acoustics.excerpts import Excerpts, cut
+from aspiration.acoustics.landmarks import Landmarks
+from aspiration.acoustics.learned_landmarks import landmark_chances, likeliest_landmarks
 from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment
 from baseline_mfcc.lexicon.phones import Language, describe, is_plosive, is_vowel
 
@@ -49,16 +53,41 @@ class Plosive:
         return self.aspirated is not None and self.phone not in ("p", "pʰ")
 
 
-class Speech(NamedTuple):
+@dataclass(frozen=True)
+class Batch:
+    """Some of an utterance's plosives, with the analyses that detectors and measures share."""
+
+    excerpts: Excerpts
+
+    @cached_property
+    def wideband(self) -> np.ndarray:
+        return contours.wideband(self.excerpts.samples)
+
+    @cached_property
+    def chances(self) -> np.ndarray:
+        return landmark_chances(self.excerpts, self.wideband, bundled.landmark_network())
+
+    @cached_property
+    def landmarks(self) -> Landmarks:
+        return likeliest_landmarks(self.excerpts, self.chances)
+
+
+@dataclass(frozen=True)
+class Speech:
     """An utterance, aligned blind to its aspiration."""
 
     samples: np.ndarray  # from `features.normalise`
     alignment: Alignment
     plosives: list[Plosive]
 
-    def batches(self) -> Iterator[Excerpts]:
+    def batches(self) -> Iterator[Batch]:
+        """Only the first is kept, so that a sentence is analysed once and a long recording needs little memory."""
         for first in range(0, len(self.plosives), BATCH):
-            yield excerpts_of(self.samples, self.plosives[first : first + BATCH])
+            yield Batch(excerpts_of(self.samples, self.plosives[first : first + BATCH])) if first else self._first
+
+    @cached_property
+    def _first(self) -> Batch:
+        return Batch(excerpts_of(self.samples, self.plosives[:BATCH]))
 
 
 def excerpts_of(samples: np.ndarray, plosives: Sequence[Plosive]) -> Excerpts:

@@ -21,10 +21,13 @@ def network_inputs(power: np.ndarray, settings: np.ndarray) -> np.ndarray:
     return np.concatenate([levels, contours.setting_channels(settings, WIDE_TIMES_MS)], axis=-1)
 
 
-def learned_landmarks(excerpts: Excerpts, network: Network, power: np.ndarray | None = None) -> Landmarks:
-    """The likeliest pair with the burst first. `power` spares computing `contours.wideband` again."""
-    power = contours.wideband(excerpts.samples) if power is None else power
-    chances = softmax(network(network_inputs(power, contours.setting(excerpts))), axis=1)
+def landmark_chances(excerpts: Excerpts, power: np.ndarray, network: Network) -> np.ndarray:
+    """The probability of the burst and of the vowel onset at each of WIDE_TIMES_MS: (rows, times, 2)."""
+    return softmax(network(network_inputs(power, contours.setting(excerpts))), axis=1)
+
+
+def likeliest_landmarks(excerpts: Excerpts, chances: np.ndarray) -> Landmarks:
+    """The likeliest pair with the burst first."""
     bursts, onsets = (smoothed(chances[..., column], 3) for column in (0, 1))
     frames = np.arange(len(WIDE_TIMES_MS))
     onset = (np.roll(np.maximum.accumulate(bursts, axis=1), 1, axis=1) * onsets * (frames > 0)).argmax(axis=1)

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from aspiration.cli import kaldi_commands, plosive_commands
+from aspiration.cli import kaldi_commands, learn_commands, plosive_commands, scoring_commands, study_commands
 from baseline_mfcc.errors import AspirationError, InputError
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
+    scoring_commands.score,
+    scoring_commands.variants,
     kaldi_commands.kaldi,
     kaldi_commands.check,
     kaldi_commands.train,
@@ -27,6 +29,9 @@ for command in (
     plosive_commands.compare,
 ):
     app.command()(command)
+app.add_typer(learn_commands.app, name="learn")
+app.command()(study_commands.evaluate)
+app.add_typer(study_commands.app, name="study")
 
 
 def main() -> None:

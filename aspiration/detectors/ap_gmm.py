@@ -82,6 +82,7 @@ def sweeps(observations: Observations, aspirated: np.ndarray) -> dict[str, dict[
 
 class ApGmm(TokenDetector):
     name = "ap-gmm"
+    as_published = True
 
     def __init__(self, classes: Mapping[str, ClassModel]) -> None:
         self.classes = dict(classes)
@@ -91,13 +92,13 @@ class ApGmm(TokenDetector):
         tree, instants = bundled.onset_tree(), np.array(SWEPT_INSTANTS_MS)
         batches = [
             {"features": ap_features.measure(excerpts.samples, paper_landmarks(excerpts, tree), instants)}
-            for excerpts in speech.batches()
+            for excerpts in (batch.excerpts for batch in speech.batches())
         ]
         classes = [PLOSIVE_CLASSES.index(p.kind) if p.opens else UNMEASURED for p in speech.plosives]
         return concatenate(batches) | {"class": np.array(classes)}
 
     @classmethod
-    def fit(cls, observations: Observations, plosives: Sequence[Plosive], without: str = "") -> Self:
+    def fit(cls, observations: Observations, plosives: Sequence[Plosive], effort: int = 1, without: str = "") -> Self:
         """`without` leaves one feature out, for an ablation."""
         observations = select(observations, np.array([p.counts for p in plosives], bool))
         if not (plosives := [p for p in plosives if p.counts]):

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -24,6 +25,8 @@ class TokenDetector(Detector):
     """A detector that learns from plosives one by one, so that `compare` observes once for all its folds."""
 
     copies: ClassVar[int] = 0  # how many altered copies of each recording it wants to learn from too
+    as_published: ClassVar[bool] = False  # its ratios are not rescaled
+    most_utterances: ClassVar[int | None] = None  # of each corpus, when a bundled one is learned
 
     @staticmethod
     @abstractmethod
@@ -31,8 +34,8 @@ class TokenDetector(Detector):
 
     @classmethod
     @abstractmethod
-    def fit(cls, observations: Observations, plosives: Sequence[Plosive]) -> Self:
-        """Learn from plosives whose `aspirated` is known."""
+    def fit(cls, observations: Observations, plosives: Sequence[Plosive], effort: int = 1) -> Self:
+        """Learn from plosives whose `aspirated` is known. It may take `effort` times as long to do better."""
 
     @abstractmethod
     def judge(self, observations: Observations) -> np.ndarray:
@@ -49,11 +52,23 @@ class TokenDetector(Detector):
         return self.judge(self.observe(speech)) if speech.plosives else np.zeros(0)
 
 
+@dataclass(frozen=True)
+class Calibrated(Detector):
+    """A detector with what was learned about its ratios on speakers that it had not heard."""
+
+    detector: Detector
+    scale: float
+    unsure: float  # half the width of the band around 0 in which it gives no verdict
+
+    def log_ratios(self, speech: Speech) -> np.ndarray:
+        return self.scale * self.detector.log_ratios(speech)
+
+
 def concatenate(parts: Sequence[Observations]) -> Observations:
     return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
 
-def select(observations: Observations, rows: np.ndarray) -> Observations:
+def select(observations: Observations, rows: np.ndarray | slice) -> Observations:
     return {key: values[rows] for key, values in observations.items()}
 
 

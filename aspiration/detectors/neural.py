@@ -27,7 +27,7 @@ class Neural(TokenDetector):
         return {"embedding": np.array(means, np.float16).reshape(len(means), -1)}
 
     @classmethod
-    def fit(cls, observations: Observations, plosives: Sequence[Plosive]) -> Self:
+    def fit(cls, observations: Observations, plosives: Sequence[Plosive], effort: int = 1) -> Self:
         from sklearn.linear_model import LogisticRegression
 
         points = observations["embedding"].astype(np.float32)

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from importlib.util import find_spec
-from pathlib import Path
 
 from aspiration import bundled
 from aspiration.detectors.ap_gmm import ApGmm
-from aspiration.detectors.base import Detector, TokenDetector
+from aspiration.detectors.base import Calibrated, TokenDetector
 from aspiration.detectors.contour import Contour
 from aspiration.detectors.mfcc_hmm import MfccHmm
 from aspiration.detectors.neural import Neural
@@ -37,13 +36,13 @@ def compared_detectors(names: Sequence[str] | None) -> list[type[TokenDetector]]
     return [trainable(name) for name in dict.fromkeys([ApGmm.name, *names]) if name not in ("none", MfccHmm.name)]
 
 
-def detector_path(folder: Path, name: str) -> Path:
-    return folder / f"detector-{name}.npz"
+def detector_file(name: str) -> str:
+    return f"detector-{name}.npz"
 
 
-def load_detector(name: str, model: Model) -> tuple[Detector, float]:
-    """The model folder's own detector, or else the bundled one; and half the width of its "unsure" band."""
+def load_detector(name: str, model: Model) -> Calibrated:
+    """The model folder's own detector, or else the bundled one."""
     detector_class = None if name == MfccHmm.name else trainable(name)
-    own = detector_path(model.folder, name)
-    arrays = load_arrays(own if own.exists() else detector_path(bundled.FOLDER, name))
-    return detector_class.from_arrays(arrays) if detector_class else MfccHmm(model), float(arrays["unsure"])
+    arrays = load_arrays(bundled.own_or_bundled(model.folder, detector_file(name)))
+    detector = detector_class.from_arrays(arrays) if detector_class else MfccHmm(model)
+    return Calibrated(detector, float(arrays["scale"]), float(arrays["unsure"]))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from baseline_mfcc.corpus.records import table_key
 from baseline_mfcc.corpus.textgrid import Interval, write_textgrid
+from baseline_mfcc.lexicon.words import Pronunciation
 
 
 @dataclass(slots=True)
@@ -30,6 +31,9 @@ class AlignedWord:
         """Expected and added phones that were said, in order."""
         spoken = [phone for phone in self.phones + self.inserted if phone.start is not None]
         return sorted(spoken, key=lambda phone: phone.start or 0) if self.inserted else spoken
+
+    def pronunciation(self) -> Pronunciation:
+        return Pronunciation(tuple(p.phone for p in self.phones), tuple(p.stress for p in self.phones))
 
     def span(self) -> tuple[float, float] | None:
         spoken = self.spoken()

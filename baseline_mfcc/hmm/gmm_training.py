@@ -28,6 +28,7 @@ SUBSET_SHARE, SMALLEST_SUBSET_FRAMES, LARGEST_SUBSET_FRAMES = 0.2, 50_000, 400_0
 # A pass is "a" to align and re-estimate, or "e" to re-estimate on the last alignment, which is far cheaper.
 SUBSET_PASSES = "aaaaaaeaeaeaeaeae"
 MONO_PASSES = "aeeeaee"
+LABELLED_PASSES = "eeeeeee"
 TRI_PASSES = "eeeeeaeeeaee"
 SCALES = "--transition-scale=1.0 --acoustic-scale=0.1 --self-loop-scale=0.1"
 FLAT_START_BEAM, BEAM, RETRY_BEAM = 6, 8, 40
@@ -65,18 +66,17 @@ class Trainer:
         self._first_pronunciation = {word: phones for word, *phones in reversed(entries)}
         self._states = 3 * len((folder / "lang/phones/sets.int").read_text().split())
         self._pass = 0
+        for name in "work", "log":
+            shutil.rmtree(folder / name, ignore_errors=True)
+        (folder / "work").mkdir()
+        self._arks = {ark: f"work/mfcc.{n}.ark" for n, ark in enumerate(sorted({e.ark for e in examples}))}
+        for ark, link in self._arks.items():
+            (folder / link).symlink_to(os.path.relpath(ark.resolve(), (folder / "work").resolve()))
 
     def train(self, gaussians: int, context: str, leaves: int | None = None) -> set[str]:
         """Write tree, final.mdl and ali.1.gz. Returns the keys of the examples that aligned."""
         if gaussians < self._states:
             raise InputError(f"--gaussians {gaussians} is fewer than the model's {self._states} states. Raise it.")
-        for name in "work", "log":
-            shutil.rmtree(self._folder / name, ignore_errors=True)
-        (self._folder / "work").mkdir()
-        for number, ark in enumerate(arks := sorted({example.ark for example in self._examples})):
-            (self._folder / f"work/mfcc.{number}.ark").symlink_to(os.path.relpath(ark, self._folder / "work"))
-        self._arks = {ark: f"work/mfcc.{number}.ark" for number, ark in enumerate(arks)}
-
         mono = gaussians if context == "mono" else min(gaussians, 5 * self._states)
         subset = self._subset()
         early = self._shard("subset", subset)
@@ -95,6 +95,24 @@ class Trainer:
             self._build_tree(everything, leaves)
             self._passes(everything, TRI_PASSES, leaves, gaussians, "triphones")
         return self._finish(everything)
+
+    def train_on_labels(self, labels: Mapping[str, Sequence[tuple[str, int]]], gaussians: int) -> None:
+        """Estimate from each example's units and their lengths in frames, without realigning."""
+        shards = self._shard("all", self._examples)
+        self._initialise(shards)
+        for name, members in zip(shards.files("ali"), shards.members, strict=True):
+            lines = ([e.key, *(i for run in labels[e.key] for i in self._transition_ids(*run))] for e in members)
+            write_lines(self._folder / name, map(" ".join, lines))
+        self._passes(shards, LABELLED_PASSES, self._states, gaussians, "on labels")
+        self._finish(shards)
+
+    def _transition_ids(self, unit: str, frames: int) -> list[str]:
+        """A third of the frames in each state. gmm-init-mono numbers each state's loop, then its exit."""
+        ids = []
+        for state in range(3):
+            loop, length = 6 * (self._phones[unit] - 1) + 2 * state + 1, (frames + 2 - state) // 3
+            ids += [str(loop)] * (length - 1) + [str(loop + 1)] * bool(length)
+        return ids
 
     def _run(self, commands: Mapping[str, str]) -> None:
         self._jobs.run(commands, self._folder)
@@ -125,9 +143,12 @@ class Trainer:
         command = "compile-train-graphs --read-disambig-syms=lang/phones/disambig.int work/tree work/mdl lang/L.fst"
         self._run(shards.commands(f"compile_graphs.{self._pass}", f"{command} ark:SHARD.text ark:SHARD.fsts"))
 
-    def _flat_start(self, shards: _Shards) -> None:
+    def _initialise(self, shards: _Shards) -> None:
         sample = f"subset-feats --n=100 ark:{shards.files('feats')[0]} ark:-"
         self._run({"init": f"gmm-init-mono --train-feats='ark:{sample} |' lang/topo 39 work/mdl work/tree"})
+
+    def _flat_start(self, shards: _Shards) -> None:
+        self._initialise(shards)
         for name, members in zip(shards.files("phones"), shards.members, strict=True):
             write_lines(self._folder / name, (" ".join([e.key, *self._even_phones(e)]) for e in members))
         loop = [f"0 0 {phone} {phone}" for phone in range(1, self._states // 3 + 1)]

@@ -114,6 +114,19 @@ class Model:
         """Every pdf of a unit, in any context."""
         return sorted({pdf for phone, _, pdf in self._transitions.log_probs if phone == self.unit_ids[unit]})
 
+    def pdfs_by_state(self, label: str, states: int) -> list[list[int]]:
+        """The pdfs of the units with one label, for each of `states` positions from first to last."""
+        phones = {
+            number
+            for unit, number in self.unit_ids.items()
+            if number in self._transitions.topologies and self.label(unit) == label
+        }
+        by_state: dict[int, set[int]] = {}
+        for phone, state, pdf in self._transitions.log_probs:
+            if phone in phones:
+                by_state.setdefault(state, set()).add(pdf)
+        return [sorted(by_state[position * len(by_state) // states]) for position in range(states)]
+
     def transition_of_pdf(self) -> dict[int, int]:
         """One of Kaldi's transition ids for each pdf."""
         pdfs = [pdf for (_, _, pdf), log_probs in self._transitions.log_probs.items() for _ in log_probs]

@@ -8,9 +8,19 @@ from baseline_mfcc.lexicon.phones import SILENCE, describe, known_phones, neares
 from baseline_mfcc.lexicon.words import Word
 from baseline_mfcc.tables import pairs
 
-PHONE_SETS = ("full", "broad", "pooled")
+BILINGUAL_SETS = ("english-47", "english-52", "hindi-48")
+PHONE_SETS = ("full", "broad", "pooled", BILINGUAL_SETS[0])  # those that one run can train
 FEWEST_EXAMPLES = 5  # a rarer phone borrows its fallback's model
 Units = dict[str, tuple[str, ...]]
+
+
+def bilingual_units(name: str) -> dict[str, list[tuple[str, ...]]]:
+    """For every phone that one of Bhat et al.'s sets can serve, its units as (language, unit)."""
+    listed = {
+        phone: [tuple(unit.split(":")) for unit in units.split()]
+        for phone, units in pairs(f"phone_sets/{name}.tsv").items()
+    }
+    return listed | {phone: listed[stand_in] for phone in known_phones() if (stand_in := nearest(phone, listed))}
 
 
 def choose_units(phone_set: str, words: Iterable[Word], extra: Iterable[str] = ()) -> Units:
@@ -25,6 +35,8 @@ def choose_units(phone_set: str, words: Iterable[Word], extra: Iterable[str] = (
             )
         classes = pairs("broad_classes.tsv")
         return {SILENCE: (SILENCE,)} | {p: tuple(classes[describe(p).kind].split()) for p in known_phones()}
+    if phone_set in BILINGUAL_SETS:
+        return {phone: tuple(unit for _, unit in units) for phone, units in bilingual_units(phone_set).items()}
     merged = pairs("phone_sets/pooled.tsv") if phone_set == "pooled" else {}
     for phone, unit in merged.items():
         counts[unit] += counts[phone]
@@ -32,9 +44,16 @@ def choose_units(phone_set: str, words: Iterable[Word], extra: Iterable[str] = (
     units: Units = {SILENCE: (SILENCE,)}
     for phone in sorted(needed | known_phones().keys()):
         own = merged.get(phone, phone)
-        if stand_in := nearest(own, frequent) or nearest(own, +counts) or (own if phone in needed else None):
+        if stand_in := nearest(own, frequent) or nearest(own, +counts) or _last_resort(own, needed, counts):
             units[phone] = (merged.get(stand_in, stand_in),)
     return units
+
+
+def _last_resort(phone: str, needed: set[str], counts: Counter[str]) -> str | None:
+    """The commonest phone of the same broad class, so that any prompt can be aligned."""
+    kind = describe(phone).kind
+    alike = [other for other, count in counts.most_common() if count and kind and describe(other).kind == kind]
+    return alike[0] if alike else phone if phone in needed else None
 
 
 def inventory(units: Units) -> list[str]:

@@ -120,6 +120,14 @@ class Network:
         return cls(layers, weights, [arrays[f"{prefix}bias{index}"] for index in range(len(layers))])
 
 
+def ensemble_arrays(networks: Sequence[Network]) -> dict[str, np.ndarray]:
+    return {key: value for n, network in enumerate(networks) for key, value in network.arrays(f"{n}.").items()}
+
+
+def read_ensemble(arrays: Mapping[str, np.ndarray]) -> list[Network]:
+    return [Network.from_arrays(arrays, key.removesuffix("layers")) for key in arrays if key.endswith("layers")]
+
+
 def save_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
     with atomic(path, "wb") as file:
         np.savez(file, allow_pickle=False, format=FORMAT, **arrays)

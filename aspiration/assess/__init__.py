@@ -1,0 +1,1 @@
+"""Phone, word and sentence scores, prosody and advice."""

@@ -1,0 +1,128 @@
+"""Everything that is measured about one reading of a prompt, before any score is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from aspiration.assess.prosody import Norms, Prosody, measure_prosody
+from aspiration.detectors.base import Detector
+from aspiration.measurements import Measurements, measure
+from aspiration.tokens import Speech, find_plosives
+from baseline_mfcc.corpus.audio import RATE
+from baseline_mfcc.hmm.alignment import AlignedPhone, Alignment
+from baseline_mfcc.hmm.external import project
+from baseline_mfcc.hmm.goodness import Rivals
+from baseline_mfcc.hmm.graph import Disfluency
+from baseline_mfcc.hmm.model import Model
+from baseline_mfcc.hmm.streams import PosteriorStreams, phone_averages
+from baseline_mfcc.hmm.variant_decoding import decode_consistently
+from baseline_mfcc.lexicon.phones import aspiration_pair
+from baseline_mfcc.lexicon.plans import WordPlan
+from baseline_mfcc.lexicon.variants import Accent
+from baseline_mfcc.lexicon.words import Lexicon, Word
+
+
+class PhoneEvidence(NamedTuple):
+    """Margins are log-likelihood ratios at the model's scale: above 0, the expected phone fits better."""
+
+    margin: float  # of the best accepted form over the best other phone
+    rival: str  # that other phone
+    presence: float  # of the best accepted form over no phone at all
+    frame_gap: float
+    rivals: np.ndarray  # every label's fit less the best accepted form's
+    positions: np.ndarray  # each articulator's mean
+
+
+@dataclass(frozen=True)
+class Reading:
+    speech: Speech
+    phones: dict[int, PhoneEvidence]  # by the `id` of each spoken AlignedPhone
+    measurements: Measurements
+    log_ratios: np.ndarray  # for each plosive
+    prosody: Prosody
+    streams: np.ndarray  # each articulator's position in each frame
+    speech_share: float  # of frames in which some phone fits better than silence
+
+    @property
+    def alignment(self) -> Alignment:
+        return self.speech.alignment
+
+    def of(self, phone: AlignedPhone) -> PhoneEvidence | None:
+        return self.phones.get(id(phone))
+
+
+class Examiner:
+    """Decodes which variant of a prompt was said, and gathers the evidence about it."""
+
+    def __init__(self, model: Model, lexicon: Lexicon, accent: Accent, detector: Detector, norms: Norms) -> None:
+        self.model, self.lexicon, self.accent, self.detector, self.norms = model, lexicon, accent, detector, norms
+        self.rivals = Rivals(model, sorted(lexicon.phones() | accent.phones()))
+        self.streams = PosteriorStreams(self.rivals.labels)
+        self._phonemic = lexicon.language.aspiration == "phonemic"
+        # A phone that only a rule brings in is heard only where that rule puts it.
+        own = {self.rivals.index(phone) for phone in lexicon.phones()}
+        self._foreign = np.array([index not in own for index in range(len(self.rivals.labels))])
+        self._accepted: dict[tuple[str, ...], list[int]] = {}
+
+    def examine(
+        self, samples: np.ndarray, words: Sequence[Word], utt: str = "", given: Alignment | None = None
+    ) -> Reading:
+        """`samples` come from `features.normalise`. `given` is a user's alignment, to use in place of decoding."""
+        evidence, plan = self.model.listen(samples, utt), self.accent.plan(words)
+        if given:
+            alignment = project(given, words)
+        else:
+            alignment = decode_consistently(plan, self.model, evidence, Disfluency())[0].alignment
+            alignment.fit_to(len(samples) / RATE)
+        plosives = find_plosives(alignment, self.lexicon.language)
+        speech = Speech(
+            samples, alignment, plosives if self._phonemic else [p for p in plosives if p.aspirated is not None]
+        )
+        states, pauses = self.rivals.state_scores(evidence), self.rivals.pause_scores(evidence)
+        streams = np.concatenate([self.streams.positions(states[at : at + 4000]) for at in range(0, len(states), 4000)])
+        return Reading(
+            speech,
+            self._phones(alignment, plan, states, pauses, streams),
+            measure(speech, paper=False),
+            np.nan_to_num(self.detector.log_ratios(speech)),
+            measure_prosody(samples, alignment, self.norms),
+            streams,
+            float(np.mean(states.reshape(len(states), -1).max(axis=1) > pauses + 1)),
+        )
+
+    def _phones(
+        self,
+        alignment: Alignment,
+        plan: Sequence[WordPlan],
+        states: np.ndarray,
+        pauses: np.ndarray,
+        streams: np.ndarray,
+    ) -> dict[int, PhoneEvidence]:
+        spoken, accepted = list(alignment.spoken()), {}
+        for word, planned in zip(alignment.words, plan, strict=True):
+            expected = [phone.phone for phone in word.phones]
+            forms = ([slot for slot in form if slot.phone] for form in planned.forms)
+            for phone, slot in zip(
+                word.phones, next(f for f in forms if [s.phone for s in f] == expected), strict=True
+            ):
+                accepted[id(phone)] = tuple(c.phones[0] for c in slot.choices if c.accepted and c.phones)
+        fits, frame_gaps = self.rivals.goodness(alignment, states, pauses)
+        right = np.zeros((len(spoken), len(self.rivals.labels)), bool)
+        foreign = np.tile(self._foreign, (len(spoken), 1))
+        for row, phone in enumerate(spoken):
+            right[row, self._labels(accepted.get(id(phone), ()) + (phone.phone,))] = True
+            foreign[row, self._labels((phone.said or "",))] = False
+        fits -= np.where(right, fits[:, :-1], -1e3).max(axis=1, keepdims=True)
+        others = np.where(right | foreign, -1e3, fits[:, :-1])
+        rivals = [self.rivals.labels[index] for index in others.argmax(axis=1)]
+        columns = (-others.max(axis=1)).tolist(), rivals, (-fits[:, -1]).tolist(), frame_gaps.tolist(), others
+        return dict(zip(map(id, spoken), map(PhoneEvidence, *columns, phone_averages(streams, alignment)), strict=True))
+
+    def _labels(self, phones: tuple[str, ...]) -> list[int]:
+        """Aspiration is the detector's business, so either form of a plosive counts."""
+        if phones not in self._accepted:
+            forms = [form for phone in phones for form in (aspiration_pair(phone) if self._phonemic else [phone])]
+            self._accepted[phones] = [index for form in forms if (index := self.rivals.index(form)) is not None]
+        return self._accepted[phones]

@@ -1,0 +1,142 @@
+"""What was heard for each phone, how good it was, and what to do about it."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from aspiration.assess.evidence import PhoneEvidence, Reading
+from aspiration.tokens import Plosive
+from baseline_mfcc.hmm.alignment import AlignedPhone
+from baseline_mfcc.lexicon.articulators import by_state, positions, stream_classes
+from baseline_mfcc.lexicon.phones import aspiration_pair, describe
+from baseline_mfcc.tables import pairs, table
+
+# By how much a phone that no rule proposed must fit better before it is reported as heard, or as left out.
+OPEN_MARGIN, OPEN_DELETION_MARGIN = 3.5, 3.5
+GOP_MIDPOINT, GOP_SPREAD = -3.0, 1.0  # the margin that scores 50, and how fast the score falls around it
+WRONG_SCORE = 45  # the most that a phone heard as another can score
+# A plosive with no vowel after it shows little aspiration, so it is judged only on this much evidence.
+UNRELEASED_LIMIT = 2.5
+ENGLISH_LIMIT = 1.0
+UNASPIRATED_MARK = "˭"
+LEAST_DEVIATION = 0.3  # of a stream's range, before advice names it
+MEASURES = ("burst", "vowel_onset", "lag_vot_ms", "vot_ms", "h1_h2_db")
+
+
+@dataclass(slots=True)
+class Verdict:
+    phone: AlignedPhone
+    heard: str | None
+    score: float
+    aspiration: dict[str, Any] | None = None
+    advice: str | None = None
+    articulator: str | None = None  # the stream that the advice is about
+
+
+def logistic(value: float) -> float:
+    return 0.5 + 0.5 * math.tanh(value / 2)
+
+
+def judge_phone(phone: AlignedPhone, evidence: PhoneEvidence | None, may_vanish: bool) -> Verdict:
+    if evidence is None:
+        return Verdict(phone, phone.phone, 100) if phone.accepted else Verdict(phone, None, 0)
+    score = 100 * logistic((min(evidence.margin, evidence.presence + 1) - GOP_MIDPOINT) / GOP_SPREAD)
+    if may_vanish and evidence.presence < min(-OPEN_DELETION_MARGIN, evidence.margin):
+        return Verdict(phone, None, 0)
+    if evidence.margin < -OPEN_MARGIN:
+        heard = evidence.rival
+    elif not phone.accepted and phone.said:
+        heard = phone.said
+    else:
+        return Verdict(phone, phone.phone, score)
+    return Verdict(phone, heard, min(score, WRONG_SCORE))
+
+
+def judge_aspiration(
+    verdict: Verdict, plosive: Plosive, log_ratio: float, unsure: float, phonemic: bool, enforce: bool
+) -> None:
+    """Add the detector's finding. Unless `enforce`, it is reported but costs nothing."""
+    limit = unsure if plosive.opens else max(unsure, UNRELEASED_LIMIT)
+    name = "unsure" if abs(log_ratio) <= limit else "aspirated" if log_ratio > 0 else "unaspirated"
+    verdict.aspiration = {
+        "class": plosive.kind,
+        "expected": plosive.aspirated,
+        "probability": round(logistic(log_ratio), 4),
+        "verdict": name,
+        "log_ratio": round(log_ratio, 3),
+        "initial": plosive.initial,
+    }
+    said = verdict.phone.said or ""
+    if (
+        plosive.aspirated is None
+        or not enforce
+        or (verdict.phone.accepted and not describe(said).place == plosive.place)
+    ):
+        return
+    if verdict.phone.accepted and describe(said).kind != plosive.kind:  # an accepted fricative or flap
+        return
+    lenience = (0 if phonemic else ENGLISH_LIMIT) + (0 if plosive.opens else UNRELEASED_LIMIT)
+    toward_target = (log_ratio if plosive.aspirated else -log_ratio) + lenience
+    if phonemic:
+        verdict.score = min(verdict.score, 100 * logistic(toward_target))
+    if name != "unsure" and toward_target < 0 and verdict.heard == plosive.phone:
+        if phonemic:
+            verdict.heard = aspiration_pair(plosive.phone)[log_ratio > 0]
+        elif plosive.aspirated:
+            verdict.heard, verdict.score = plosive.phone + UNASPIRATED_MARK, min(verdict.score, WRONG_SCORE)
+        if verdict.heard != plosive.phone:
+            case = "needs_aspiration" if plosive.aspirated else "too_aspirated"
+            verdict.advice = pairs("advice.tsv")[f"{'voiced' if plosive.voiced else 'unvoiced'}_{case}"]
+
+
+def deviations(phone: str, measured: np.ndarray) -> np.ndarray:
+    """How far each articulator was from where the phone wants it, as a share of its range."""
+    ends = positions(phone)
+    if ends is None:
+        return np.zeros(len(measured))
+    ranges = [len(classes) - 1 for classes in stream_classes().values()]
+    return np.nan_to_num(measured - measured.clip(ends.min(axis=0), ends.max(axis=0))) / ranges
+
+
+def advise(verdict: Verdict, evidence: PhoneEvidence | None) -> None:
+    """Name an articulator only if the phone that was heard and the stream itself agree that it was off."""
+    expected, heard = verdict.phone.phone, verdict.heard
+    if verdict.advice or heard == expected:
+        return
+    if heard is None or evidence is None:
+        verdict.advice = pairs("advice.tsv")["deleted"]
+        return
+    verdict.advice = pairs("advice.tsv").get(f"{expected}>{heard}")
+    if positions(expected) is None or positions(heard) is None:
+        return
+    measured = deviations(expected, evidence.positions)
+    agreed = np.abs(measured) * (measured * (by_state(heard) - by_state(expected)).mean(axis=0) > 0)
+    if agreed.max() >= LEAST_DEVIATION:
+        row = table("articulator_classes.tsv")[stream := int(agreed.argmax())]
+        verdict.articulator = row["stream"]
+        verdict.advice = verdict.advice or row["too_high" if measured[stream] > 0 else "too_low"]
+
+
+def judge(reading: Reading, unsure: float, phonemic: bool, enforce_aspiration: bool) -> list[list[Verdict]]:
+    """For each expected phone of each word."""
+    plosives = {(p.word_index, p.phone_index) for p in reading.speech.plosives}
+    words = [
+        [
+            judge_phone(phone, reading.of(phone), len(word.phones) > 1 and (w, i) not in plosives)
+            for i, phone in enumerate(word.phones)
+        ]
+        for w, word in enumerate(reading.alignment.words)
+    ]
+    measures = np.column_stack([reading.measurements.column(name) for name in MEASURES]).round(4).tolist()
+    for plosive, log_ratio, values in zip(reading.speech.plosives, reading.log_ratios.tolist(), measures, strict=True):
+        verdict = words[plosive.word_index][plosive.phone_index]
+        judge_aspiration(verdict, plosive, log_ratio, unsure, phonemic, enforce_aspiration)
+        verdict.aspiration = (verdict.aspiration or {}) | {
+            n: v if v == v else None for n, v in zip(MEASURES, values, strict=True)
+        }
+    for word, verdicts in zip(reading.alignment.words, words, strict=True):
+        for verdict in verdicts if word.span() else ():
+            advise(verdict, reading.of(verdict.phone))
+    return words

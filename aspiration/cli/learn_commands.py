@@ -1,0 +1,113 @@
+"""`aspiration learn`: the parts of a scoring model, each added to a folder that `train` made."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from aspiration.cli import options as o
+
+app = typer.Typer(help="Add a learned part to a model folder.", no_args_is_help=True, rich_markup_mode=None)
+Sources = Annotated[
+    list[str], Argument(metavar="L:CORPUS...", help="Corpora, each after its language, as in hi:data/read.")
+]
+Into = Annotated[Path, Option("--model", metavar="DIR", help="The model to add to.")]
+
+
+@app.command()
+def split(
+    corpus: o.CorpusPath,
+    out: o.Out,
+    every: Annotated[int, Option(min=2, metavar="N", help="Hold out every Nth speaker.")] = 5,
+) -> None:
+    """Split a corpus by speaker into the Kaldi data directories train/ and held-out/."""
+    from aspiration.training.parts import split_corpus
+
+    print(split_corpus(corpus, out, every))
+
+
+@app.command()
+def phone_sets(english: Path, hindi: Path, out: o.Out, nj: o.Nj = None, cmd: o.Cmd = "local") -> None:
+    """Train Bhat, Srinivas and Rao's three phone sets from an English and a Hindi corpus."""
+    from aspiration.cli.runs import make_jobs, read_sources
+    from aspiration.training import parts
+
+    first, second = read_sources([f"en:{english}", f"hi:{hindi}"])
+    parts.phone_sets(first, second, out, make_jobs(nj, cmd, out))
+
+
+@app.command()
+def network(
+    corpora: Sources,
+    model: Into,
+    epochs: Annotated[float, Option(min=0, help="Passes over the speech.")] = 6,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+) -> None:
+    """Score a monophone model's states with a small network in place of its Gaussians."""
+    from aspiration.cli.runs import make_jobs, read_sources
+    from aspiration.training import parts
+
+    parts.network(read_sources(corpora), model, epochs, make_jobs(nj, cmd, model))
+
+
+@app.command()
+def landmarks(corpora: Sources, model: Into) -> None:
+    """Learn the onset tree and the landmark network from TIMIT's labels or TextGrids with a `vot` tier."""
+    from aspiration.cli.runs import read_sources
+    from aspiration.training import parts
+
+    parts.landmarks(read_sources(corpora), model)
+
+
+@app.command()
+def detector(
+    corpora: Sources,
+    model: Into,
+    name: Annotated[str, Option(help="contour, neural, ap-gmm or mfcc-hmm.")] = "contour",
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+) -> None:
+    """Learn an aspiration detector from native speech."""
+    from aspiration.cli.runs import make_jobs, read_sources
+    from aspiration.training import parts
+
+    parts.detector(read_sources(corpora), model, name, make_jobs(nj, cmd, model))
+
+
+@app.command()
+def norms(corpora: Sources, model: Into, nj: o.Nj = None, cmd: o.Cmd = "local") -> None:
+    """Measure native speakers' durations, pace, pitch range, stress cues and plosives."""
+    from aspiration.cli.runs import make_jobs, read_sources
+    from aspiration.training import parts
+
+    parts.norms(read_sources(corpora), model, make_jobs(nj, cmd, model))
+
+
+@app.command()
+def streams(corpora: Sources, model: Into, nj: o.Nj = None, cmd: o.Cmd = "local") -> None:
+    """Train the eight hidden-articulator HMM streams with Kaldi."""
+    from aspiration.cli.runs import make_jobs, read_sources
+    from aspiration.training import parts
+
+    parts.streams(read_sources(corpora), model, make_jobs(nj, cmd, model))
+
+
+@app.command()
+def scores(
+    corpus: Annotated[Path, Argument(metavar="CORPUS", help="English learners with experts' scores in scores.json.")],
+    model: Into,
+    natives: Annotated[
+        Path | None, Option(metavar="CORPUS", help="Native readers, taken to deserve full marks.")
+    ] = None,
+    neural: Annotated[bool, Option("--neural", help="Add wav2vec2 to the evidence.")] = False,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+) -> None:
+    """Learn to score English phones, words and sentences as experts do."""
+    from aspiration.cli.runs import make_jobs, read_sources
+    from aspiration.training import parts
+
+    sources = read_sources([f"en:{path}" for path in (corpus, natives) if path])
+    parts.scores(sources, model, neural, make_jobs(nj, cmd, model))

@@ -1,0 +1,114 @@
+"""score and variants."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from aspiration.cli import options as o
+
+L1 = Annotated[str | None, Option("--l1", metavar="NAME|FILE", help="The learner's first language, or a rule file.")]
+Target = Annotated[Literal["american", "indian"], Option(help="Which English counts as right.")]
+Variants = Annotated[
+    Path | None, Option(metavar="FILE", help="Mispronunciations to listen for, as lines `word phone phone ...`.")
+]
+DetectorName = Annotated[str, Option(metavar="NAME", help="contour, neural, ap-gmm or mfcc-hmm.")]
+
+
+def score(
+    source: Annotated[Path, Argument(metavar="AUDIO|CORPUS", help="One recording, or a corpus.")],
+    lang: o.Lang,
+    prompt: Annotated[str | None, Argument(help="What the one recording should say.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="For scores.jsonl, TextGrids and report.html.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print one recording's record in place of a summary.")] = False,
+    detector: DetectorName = "contour",
+    l1: L1 = None,
+    target: Target = "american",
+    reference: Annotated[
+        Path | None, Option(metavar="AUDIO|CORPUS", help="A model speaker's reading of the same prompts, for prosody.")
+    ] = None,
+    model: o.ModelPath = None,
+    lexicon: o.LexiconPath = None,
+    variants: Variants = None,
+    hamm: Annotated[Path | None, Option(metavar="FILE", help="Add what these hidden-articulator rules find.")] = None,
+    alignments: o.Alignments = None,
+    phone_map: o.PhoneMap = None,
+    report: Annotated[bool, Option(help="Write report.html, which holds the recordings.")] = True,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+    max_failed: o.MaxFailed = o.MAX_FAILED,
+) -> None:
+    """Say which sounds of a reading were wrong, and how to fix them."""
+    import json
+    from functools import partial
+
+    from aspiration import bundled
+    from aspiration.assess.scorer import Scorer
+    from baseline_mfcc.corpus.audio import AUDIO_SUFFIXES
+    from baseline_mfcc.errors import InputError
+    from baseline_mfcc.hmm.stock import open_model
+
+    make_scorer = partial(
+        Scorer, lang, detector=detector, l1=l1, target=target, lexicon=lexicon, variants=variants, hamm=hamm
+    )
+    if prompt is None and (source.suffix.lower() in AUDIO_SUFFIXES or not out):
+        raise InputError("Give a recording and its prompt, or a corpus and --out.")
+    if prompt is not None and not out:
+        if alignments:
+            raise InputError("--alignments needs --out.")
+        scorer = make_scorer(model=open_model(model or bundled.FOLDER, lang, phone_map))
+        record = scorer.score(source, prompt, reference=reference)
+    else:
+        from aspiration.batch.scoring import References, score_corpus
+        from aspiration.cli.runs import corpus_run
+        from baseline_mfcc.corpus.records import Corpus, Utterance
+
+        alone = prompt and Corpus(source, "one recording", [Utterance(source.stem, source.stem, prompt, str(source))])
+        with corpus_run("score", alone or source, lang, out or Path(), nj, cmd, max_failed) as run:
+            scorer = make_scorer(model=run.model(model, lexicon, phone_map)[0])
+            given = run.alignments(alignments, phone_map) if alignments else None
+            references = References(reference, scorer.lexicon) if reference else None
+            summary = score_corpus(run.corpus, scorer, run.output, run.jobs, given, references, report)
+            print(summary if not alone else "", end="")
+        if not alone:
+            return
+        record = json.loads((run.output.folder / "scores.jsonl").read_text(encoding="utf-8"))
+    if as_json:
+        print(json.dumps(record, ensure_ascii=False))
+    else:
+        from aspiration.report.terminal import print_record
+
+        print_record(record)
+
+
+def variants(
+    prompt: str,
+    lang: o.Lang = "en",
+    l1: L1 = None,
+    limit: Annotated[
+        int, Option("--limit", "--nbest", "-n", min=1, max=10000, metavar="N", help="How many to list.")
+    ] = 20,
+    audio: Annotated[Path | None, Option(metavar="FILE", help="Rank them by how well they fit this recording.")] = None,
+    model: o.ModelPath = None,
+    lexicon: o.LexiconPath = None,
+    variants: Variants = None,
+) -> None:
+    """List the likeliest ways a learner says a prompt, with the rules that fired."""
+    from aspiration import bundled
+    from aspiration.cli.runs import entries
+    from aspiration.report.variants import decoded_variants, listed_variants
+    from baseline_mfcc.corpus.audio import read_audio
+    from baseline_mfcc.hmm.features import normalise
+    from baseline_mfcc.hmm.stock import open_model
+    from baseline_mfcc.hmm.variant_decoding import best_variants
+    from baseline_mfcc.lexicon.rules import GENERAL, known_l1s
+    from baseline_mfcc.lexicon.variants import consistent_variants, count_variants, load_accent
+
+    loaded = open_model(model or bundled.FOLDER, lang)
+    words = loaded.lexicon(lang, entries(lexicon)).words(prompt)
+    l1 = l1 or (GENERAL if GENERAL in known_l1s(lang) and not variants else None)
+    plan = load_accent(lang, l1, listed=variants, can_say=loaded.has, native=False).plan(words)
+    if audio:
+        print(decoded_variants(best_variants(plan, loaded, loaded.listen(normalise(read_audio(audio))), limit)))
+    else:
+        print(listed_variants(consistent_variants(plan, limit), count_variants(plan)))

@@ -1,0 +1,223 @@
+"""`aspiration evaluate`, and `aspiration study`: the experiments behind the recipes' RESULTS."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from aspiration.cli import options as o
+from aspiration.cli.scoring_commands import L1, DetectorName
+
+if TYPE_CHECKING:
+    from aspiration.cli.runs import Run
+    from aspiration.studies.findings import Findings
+
+app = typer.Typer(help="Measure a model against labels or planted errors.", no_args_is_help=True, rich_markup_mode=None)
+Models = Annotated[
+    list[Path] | None, Option("--model", metavar="DIR", help="Repeatable. The bundled model is always included.")
+]
+L1s = Annotated[list[str] | None, Option("--l1", metavar="NAME|FILE", help="Whose errors. Repeatable.")]
+Every = Annotated[int, Option(min=1, metavar="N", help="Use every Nth utterance.")]
+
+
+@contextmanager
+def _study(
+    corpus: Path, lang: str, out: Path, nj: int | None, cmd: str, every: int = 1, max_failed: float = o.MAX_FAILED
+) -> Iterator["Run"]:
+    from aspiration.cli.runs import corpus_run
+
+    with corpus_run("study", corpus, lang, out, nj, cmd, max_failed) as run:
+        run.output.claim(["results.json", "report.html", "failed.tsv"])
+        run.corpus.utterances[:] = run.corpus.utterances[::every]
+        yield run
+
+
+def _finish(findings: "Findings", run: "Run") -> None:
+    findings.write(run.output)
+    print(findings)
+
+
+def evaluate(
+    corpus: Annotated[
+        Path, Argument(metavar="CORPUS", help="With speechocean762's scores.json, or L2-ARCTIC's TextGrids.")
+    ],
+    out: o.Out,
+    lang: o.Lang = "en",
+    model: o.ModelPath = None,
+    detector: DetectorName = "contour",
+    l1: L1 = None,
+    ablation: Annotated[bool, Option(help="Also measure what each source of evidence adds.")] = True,
+    every: Every = 1,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+    max_failed: o.MaxFailed = o.MAX_FAILED,
+) -> None:
+    """Compare scores with people's: correlation, mean squared error and detection F1."""
+    from aspiration.assess.scorer import Scorer
+    from aspiration.studies.experts import study_experts
+
+    with _study(corpus, lang, out, nj, cmd, every, max_failed) as run:
+        scorer = Scorer(lang, model=run.model(model, None, None)[0], detector=detector, l1=l1)
+        _finish(study_experts(run.corpus, scorer, run.jobs, ablation), run)
+
+
+@app.command()
+def robustness(
+    corpus: o.CorpusPath,
+    lang: o.Lang,
+    out: o.Out,
+    model: o.ModelPath = None,
+    detector: DetectorName = "contour",
+    quick: Annotated[bool, Option("--quick", help="Clean speech only.")] = False,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+) -> None:
+    """Aspiration accuracy on natives under noise, codecs and higher voices; and scores for wrong prompts."""
+    from aspiration.assess.scorer import Scorer
+    from aspiration.studies.robustness import study_robustness
+
+    with _study(corpus, lang, out, nj, cmd) as run:
+        _finish(study_robustness(run.corpus, Scorer(lang, model=model, detector=detector), run.jobs, quick), run)
+
+
+@app.command()
+def timing(
+    corpora: Annotated[list[Path], Argument(help="TIMIT, or audio beside TextGrids with a `vot` tier.")],
+    out: o.Out,
+    model: o.ModelPath = None,
+    landmarks: Annotated[bool, Option(help="Also cross-validate the landmarks.")] = True,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+) -> None:
+    """Phone onsets, bursts, vowel onsets and VOT against people's marks, in English."""
+    from aspiration.listening import Listener
+    from aspiration.studies.timing import study_timing
+    from baseline_mfcc.corpus.layouts import read_corpus
+
+    with _study(corpora[0], "en", out, nj, cmd) as run:
+        others = list(map(read_corpus, corpora[1:]))
+        _finish(study_timing([run.corpus, *others], Listener(*run.model(model, None, None)), run.jobs, landmarks), run)
+        run.corpus.failures += [failure for corpus in others for failure in corpus.failures]
+
+
+@app.command()
+def planted(
+    corpus: o.CorpusPath,
+    out: o.Out,
+    lang: o.Lang = "en",
+    l1: L1s = None,
+    model: o.ModelPath = None,
+    every: Every = 1,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+) -> None:
+    """Plant errors in natives' prompts (each --l1's, and any phone for another) and count those found."""
+    from aspiration.assess.scorer import Scorer
+    from aspiration.studies.planted import study_planted
+    from baseline_mfcc.lexicon.rules import read_rules, rule_path
+
+    with _study(corpus, lang, out, nj, cmd, every) as run:
+        trials = {
+            name or "any phone, no rules": (
+                Scorer(lang, model=model, l1=name),
+                read_rules(rule_path(name, lang), lang) if name else None,
+            )
+            for name in [*(l1 or []), None]
+        }
+        _finish(study_planted(run.corpus, dict(trials), run.jobs), run)
+
+
+@app.command()
+def accent(
+    natives: Path,
+    learners: Path,
+    out: o.Out,
+    l1: L1 = "indian",
+    model: o.ModelPath = None,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+) -> None:
+    """The share of English phones changed for natives, for natives in a noisy room, and for learners."""
+    from aspiration.assess.scorer import Scorer
+    from aspiration.studies.accent import study_accent
+    from baseline_mfcc.corpus.layouts import read_corpus
+
+    with _study(natives, "en", out, nj, cmd) as run:
+        others = read_corpus(learners)
+        _finish(study_accent(run.corpus, others, Scorer("en", model=model, l1=l1), run.jobs), run)
+        run.corpus.failures += others.failures
+
+
+@app.command()
+def phone_sets(
+    corpus: o.CorpusPath,
+    out: o.Out,
+    model: Models = None,
+    l1: Annotated[str, Option("--l1", metavar="NAME|FILE")] = "indian",
+    truth: Annotated[
+        str,
+        Option(
+            metavar="labels|planted|none", help="What was said. With none, likelihoods and free decodes are compared."
+        ),
+    ] = "labels",
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+) -> None:
+    """Bhat, Srinivas and Rao's evaluation: top-1, top-5, %Corr, %Acc and likelihood error for each model."""
+    from aspiration import bundled
+    from aspiration.studies import phone_sets as study
+    from baseline_mfcc.hmm.hybrid import load_model
+    from baseline_mfcc.hmm.model import Model
+    from baseline_mfcc.lexicon.rules import read_rules, rule_path
+
+    if truth not in ("labels", "planted", "none"):
+        raise typer.BadParameter("--truth is labels, planted or none")
+    with _study(corpus, "en", out, nj, cmd) as run:
+        rules, models = read_rules(rule_path(l1, "en"), "en"), {path.name: load_model(path) for path in model or []}
+        models |= {"pooled": Model(bundled.FOLDER), "pooled, network": (best := load_model(bundled.FOLDER))}
+        if truth == "none":
+            return _finish(study.study_fit(run.corpus, models, rules, run.output.scratch, run.jobs), run)
+        cases = (
+            study.planted_cases(run.corpus, best, rules, run.jobs)
+            if truth == "planted"
+            else study.labelled_cases(run.corpus, run.jobs)
+        )
+        kind = "planted errors" if truth == "planted" else "its phone labels"
+        _finish(study.study_variants(run.corpus, cases, kind, models, rules, run.jobs), run)
+
+
+@app.command()
+def articulators(
+    corpus: o.CorpusPath,
+    out: o.Out,
+    lang: o.Lang = "en",
+    l1: L1s = None,
+    labelled: Annotated[
+        bool, Option("--labelled", help="Use people's labels or scores in place of planted errors.")
+    ] = False,
+    model: o.ModelPath = None,
+    every: Every = 1,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+) -> None:
+    """Tepperman and Narayanan's streams and nearest-mean classifier. Writes hamm.json for `score --hamm`."""
+    from aspiration import bundled
+    from aspiration.assess.error_rules import RULES_FILE, write_error_rules
+    from aspiration.evaluate.expert_scores import read_judgements
+    from aspiration.studies.articulators import Analyser, study_articulators
+    from baseline_mfcc.hmm import streams
+    from baseline_mfcc.lexicon.rules import read_rules, rule_path
+
+    with _study(corpus, lang, out, nj, cmd, every) as run:
+        run.output.claim([RULES_FILE])
+        loaded, lexicon = run.model(model, None, None)
+        rules = [rule for name in l1 or ["german", "italian"] for rule in read_rules(rule_path(name, lang), lang)]
+        hamm = streams.Hamm(bundled.own_or_bundled(loaded.folder, streams.FOLDER))
+        judgements = read_judgements(run.corpus) if labelled else None
+        analyser = Analyser(loaded, lexicon, hamm, rules, judgements, run.corpus.layout == "TIMIT")
+        findings, learned = study_articulators(run.corpus, analyser, run.jobs)
+        write_error_rules(run.output.folder / RULES_FILE, learned)
+        _finish(findings, run)

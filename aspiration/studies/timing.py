@@ -1,0 +1,98 @@
+"""Landmarks and phone boundaries against people's marks."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from aspiration.acoustics import contours
+from aspiration.acoustics.landmarks import paper_landmarks
+from aspiration.acoustics.learned_landmarks import landmark_chances, likeliest_landmarks
+from aspiration.listening import Listener
+from aspiration.studies.findings import Findings, share
+from aspiration.tokens import excerpts_of
+from aspiration.training import landmarks as learning
+from aspiration.training.landmark_marks import Marked, match_marks, read_marked
+from baseline_mfcc.corpus.records import Corpus, Utterance
+from baseline_mfcc.corpus.textgrid import Interval
+from baseline_mfcc.corpus.timit import read_labels
+from baseline_mfcc.errors import InputError
+from baseline_mfcc.hmm.imported import to_phones
+from baseline_mfcc.kaldi.jobs import Jobs
+from baseline_mfcc.lexicon.edits import pair_up
+from baseline_mfcc.lexicon.phone_maps import read_phone_map
+
+FOLDS = 3
+Errors = dict[str, list[np.ndarray]]  # by case: each token's burst and vowel-onset errors in ms
+
+
+def _fold_errors(listener: Listener, marked: Sequence[tuple[str, int, Marked]], fold: int) -> Errors:
+    rng, errors = np.random.default_rng(fold), defaultdict(list)
+    copies = learning.varied([found for _, group, found in marked if group != fold], rng)
+    tree, network = learning.learn_tree(*copies), learning.learn_network(*copies, rng)
+    for name, _, (utterance, samples, plosives, marks_s) in (entry for entry in marked if entry[1] == fold):
+        # The corpus's own release boundary is the answer, so it is hidden.
+        starts = {"its alignments": ([replace(p, release=None) for p in plosives], marks_s)}
+        starts["audio and text"] = match_marks(listener(utterance).plosives, [Interval(a, b, "") for a, b in marks_s])
+        for start, (found, marks) in starts.items():
+            rows = [index for index, plosive in enumerate(found) if plosive.kind == "unvoiced_stop"]
+            missed = np.full((max(0, sum(p.kind == "unvoiced_stop" for p in plosives) - len(rows)), 2), np.nan)
+            methods = {"paper's": np.zeros((0, 2)), "learned": np.zeros((0, 2))}
+            if rows:
+                excerpts = excerpts_of(samples, [found[index] for index in rows])
+                learned = likeliest_landmarks(
+                    excerpts, landmark_chances(excerpts, contours.wideband(excerpts.samples), network)
+                )
+                for method, times in ("paper's", paper_landmarks(excerpts, tree)), ("learned", learned):
+                    methods[method] = 1000 * (np.column_stack(list(map(excerpts.seconds, times))) - marks[rows])
+            for method, differences in methods.items():
+                errors[f"{name}, from {start}, {method}"] += [differences, missed]
+    return errors
+
+
+def _within(errors: np.ndarray) -> dict[str, Any]:
+    """A marked stop that the aligner did not find is NaN, and counts as a miss."""
+    measures = {"burst": errors[:, 0], "vowel_onset": errors[:, 1], "vot": errors[:, 1] - errors[:, 0]}
+    shares = {f"{n}_{ms}_ms": share(np.mean(np.abs(e) <= ms)) for n, e in measures.items() for ms in (5, 10)}
+    return {"stops": len(errors), **shares}
+
+
+def _onset_errors(listener: Listener, utterance: Utterance) -> list[float]:
+    ours = list(listener.align(utterance)[1].spoken())
+    theirs = to_phones(read_labels(utterance, ".phn"), read_phone_map("timit"))
+    pairs = pair_up([phone.phone for phone in ours], [phone.phone for phone in theirs])
+    return [1000 * ((ours[i].start or 0) - (theirs[j].start or 0)) for i, j in pairs if i is not None and j is not None]
+
+
+def study_timing(corpora: Sequence[Corpus], listener: Listener, jobs: Jobs, landmarks: bool) -> Findings:
+    findings = Findings("Timing against people's marks", ", ".join(corpus.name for corpus in corpora))
+    onsets = {}
+    for corpus in (corpus for corpus in corpora if corpus.layout == "TIMIT"):
+        errors = np.array(
+            [e for _, own in corpus.process(partial(_onset_errors, listener), jobs, "Aligning") for e in own]
+        )
+        onsets[corpus.name] = {
+            "phones": len(errors),
+            "mean_ms": float(np.abs(errors).mean()),
+            "median_ms": float(np.median(np.abs(errors))),
+            "bias_ms": float(errors.mean()),
+            "within_20_ms": share(np.mean(np.abs(errors) <= 20)),
+        }
+    findings.add("onsets", "Phone onsets", onsets, "Over phones that an edit alignment pairs with a labelled one.")
+    if landmarks:
+        # A corpus that is not TIMIT does not say who speaks, so it is held out whole.
+        named = [
+            (c.name, m.utterance.speaker if c.layout == "TIMIT" else c.name, m) for c in corpora for m in read_marked(c)
+        ]
+        speakers = sorted({speaker for _, speaker, _ in named})
+        if len(speakers) < 2:
+            raise InputError("Too few speakers: cross-validating the landmarks needs marks from two. Add a corpus.")
+        marked = [(name, speakers.index(speaker) % FOLDS, found) for name, speaker, found in named]
+        folds = list(jobs.map(partial(_fold_errors, listener, marked), range(min(FOLDS, len(speakers))), "Folds"))
+        cases = sorted({case for errors_of in folds for case in errors_of})
+        figures = {case: _within(np.concatenate([e for fold in folds for e in fold.get(case, [])])) for case in cases}
+        findings.add("landmarks", f"Voiceless stops within 5 and 10 ms, in {FOLDS} folds by speaker", figures)
+    return findings

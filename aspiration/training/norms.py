@@ -1,0 +1,102 @@
+"""Native speakers' norms: phone durations, pace, pitch range, the cues of stress, and plosives' measures."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from aspiration.assess.prosody import Norms, Prosody, duration_keys, length, measure_prosody
+from aspiration.listening import Listener
+from aspiration.measurements import Measurements, measure
+from baseline_mfcc.corpus.records import Utterance
+from baseline_mfcc.hmm.alignment import Alignment
+from baseline_mfcc.hmm.data_dir import Source
+from baseline_mfcc.hmm.model import Model
+from baseline_mfcc.kaldi.jobs import Jobs
+from baseline_mfcc.lexicon.phones import is_vowel
+from baseline_mfcc.network.fitting import softmax
+
+MOST_UTTERANCES = 400
+FEWEST_EXAMPLES = 8
+PLOSIVE_MEASURES = ("lag_vot_ms", "h1_h2_db")
+PERCENTILES = (5, 25, 50, 75, 95)
+SUMMARISED = ("tempo", "unevenness", "pause_share", "pitch_range_st")
+
+
+def evenly(utterances: Sequence[Utterance], most: int) -> list[Utterance]:
+    return list(utterances[:: max(1, round(len(utterances) / most))])
+
+
+def _measure(listener: Listener, norms: Norms, utterance: Utterance) -> tuple[Alignment, Prosody, Measurements]:
+    speech = listener(utterance)
+    return speech.alignment, measure_prosody(speech.samples, speech.alignment, norms), measure(speech, paper=False)
+
+
+def _log_durations(alignments: Sequence[Alignment]) -> dict[str, float]:
+    """By `duration_key`; by phone alone; for any vowel (`V`, `V#`); and for any phone (the empty key)."""
+    found = defaultdict(list)
+    for alignment in alignments:
+        for phone, key in zip(alignment.spoken(), duration_keys(alignment), strict=True):
+            for name in {key, "", *["V" + "#" * key.endswith("#")] * is_vowel(phone.phone)}:
+                found[name].append(np.log(length(phone)))
+    enough = {key: values for key, values in sorted(found.items()) if len(values) >= FEWEST_EXAMPLES}
+    return dict.fromkeys(["V", "V#"], float(np.mean(found[""]))) | {
+        k: round(float(np.mean(v)), 3) for k, v in enough.items()
+    }
+
+
+def _stress_weights(measured: Sequence[Prosody]) -> list[float] | None:
+    """A conditional logit: which syllable of a word is stressed, from its length, level and pitch."""
+    from scipy.optimize import minimize
+
+    words = []
+    for prosody in measured:
+        owners = np.array([syllable.word for syllable in prosody.syllables])
+        stressed = np.array([syllable.vowel.stress == 1 for syllable in prosody.syllables])
+        for rows in (owners == word for word in set(owners.tolist())):
+            if rows.sum() > 1 and stressed[rows].sum() == 1:
+                words.append((prosody.cues[rows], int(stressed[rows].argmax())))
+
+    def loss(weights: np.ndarray) -> float:
+        return -float(np.mean([np.log(softmax(cues @ weights)[at]) for cues, at in words[:2000]]))
+
+    return minimize(loss, np.zeros(3), tol=1e-3).x.round(3).tolist() if words else None
+
+
+def _plosives(measured: Sequence[Measurements]) -> dict[str, Any]:
+    """PERCENTILES of each measure, by class and then by `aspirated` or `unaspirated`."""
+    found = defaultdict(list)
+    for own in measured:
+        for p, values in zip(own.plosives, np.column_stack(list(map(own.column, PLOSIVE_MEASURES))), strict=True):
+            if p.opens and p.counts:
+                found[p.kind, "aspirated" if p.aspirated else "unaspirated"].append(values)
+    norms: dict[str, Any] = defaultdict(dict)
+    for (kind, side), values in sorted(found.items()):
+        norms[kind][side] = dict(
+            zip(PLOSIVE_MEASURES, np.percentile(values, PERCENTILES, axis=0).T.round(1).tolist(), strict=True)
+        )
+    return norms
+
+
+def learn_norms(sources: Sequence[Source], model: Model, jobs: Jobs) -> dict[str, Any]:
+    """By language. One that has no stress in its lexicon borrows the cues' weights from one that has."""
+    languages = {}
+    for corpus, lexicon in sources:
+        listener, chosen = Listener(model, lexicon), evenly(corpus.usable(), MOST_UTTERANCES)
+        aligned = [found for _, found in corpus.process(partial(_align, listener), jobs, "Durations", chosen)]
+        norms: dict[str, Any] = {"log_durations": _log_durations(aligned)}
+        found = [own for _, own in corpus.process(partial(_measure, listener, norms), jobs, "Norms", chosen)]
+        figures = [prosody.figures() for _, prosody, _ in found]
+        for name in SUMMARISED:
+            values = [own[name] for own in figures]
+            norms[name] = [round(float(np.mean(values)), 3), round(float(np.std(values)), 3) + 0.01]
+        norms["stress_weights"] = _stress_weights([prosody for _, prosody, _ in found])
+        languages[lexicon.language.code] = norms | {"plosives": _plosives([own for _, _, own in found])}
+    shared = next((norms["stress_weights"] for norms in languages.values() if norms["stress_weights"]), [1, 0.1, 0])
+    return {code: norms | {"stress_weights": norms["stress_weights"] or shared} for code, norms in languages.items()}
+
+
+def _align(listener: Listener, utterance: Utterance) -> Alignment:
+    return listener.align(utterance)[1]

@@ -1,0 +1,161 @@
+"""Each learned part of a model as one resumable stage in the model's folder."""
+
+import shutil
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from aspiration import bundled
+from aspiration.detectors.mfcc_hmm import MfccHmm
+from aspiration.detectors.registry import detector_file, trainable
+from aspiration.evaluate.expert_scores import SCORES_FILE, doubted_phones
+from aspiration.training import detectors, experts
+from aspiration.training import landmarks as landmark_learning
+from aspiration.training.landmark_marks import read_marked
+from aspiration.training.norms import evenly, learn_norms
+from baseline_mfcc.corpus.kaldi_dir import write_kaldi_dir
+from baseline_mfcc.corpus.layouts import read_corpus
+from baseline_mfcc.corpus.records import write_failures
+from baseline_mfcc.errors import InputError
+from baseline_mfcc.files import write_json
+from baseline_mfcc.hmm import bilingual, hybrid_training, stream_training
+from baseline_mfcc.hmm.data_dir import Source, extract, fingerprint
+from baseline_mfcc.hmm.hybrid import NETWORK_FILE, load_model
+from baseline_mfcc.hmm.model import Model
+from baseline_mfcc.hmm.phone_sets import BILINGUAL_SETS
+from baseline_mfcc.hmm.streams import FOLDER as STREAMS_FOLDER
+from baseline_mfcc.hmm.training import MODEL_FILES, TrainOptions, all_failures, train
+from baseline_mfcc.kaldi.jobs import Jobs
+from baseline_mfcc.network.layers import save_arrays
+from baseline_mfcc.outputs import file_digest, open_output, package_digest
+from baseline_mfcc.progress import log
+
+STREAM_UTTERANCES = 300  # of each corpus: the streams have few Gaussians
+
+
+def _stage(
+    folder: Path,
+    product: str,
+    sources: Sequence[Source],
+    needs: Sequence[str],
+    options: object,
+    run: Callable[[], object],
+) -> None:
+    """Write `product` unless the corpora, the options and the model's files named in `needs` are unchanged."""
+    name = f"learn-{product.partition('.')[0]}"
+    with open_output(folder, name) as output:
+        output.claim([product, name], keep=True)
+        parts = [file_digest(folder / need) for need in needs if (folder / need).exists()]
+        code = package_digest("aspiration"), package_digest("baseline_mfcc")
+
+        def run_and_report() -> None:
+            run()
+            write_failures(folder / name, failures := all_failures(sources))
+            if failures:
+                log.warning("%d utterances were left out; see %s", len(failures), folder / name / "failed.tsv")
+
+        output.stage(
+            name, [fingerprint(sources) or uuid.uuid4().hex, parts, options, code], [folder / product], run_and_report
+        )
+    print(folder / product)
+
+
+ACOUSTIC = ("final.mdl", NETWORK_FILE)
+
+
+def split_corpus(path: Path, out: Path, every: int) -> str:
+    corpus = read_corpus(path)
+    held = set(sorted({utterance.speaker for utterance in corpus.utterances})[every - 1 :: every])
+    with open_output(out, "split") as output:
+        output.claim(["train", "held-out", "failed.tsv"])
+        for name in "train", "held-out":
+            write_kaldi_dir(out / name, [u for u in corpus.utterances if (u.speaker in held) == (name == "held-out")])
+            if (path / SCORES_FILE).exists():
+                shutil.copyfile(path / SCORES_FILE, out / name / SCORES_FILE)
+        write_failures(out, corpus.failures)
+    return f"{out}: held out {', '.join(sorted(held)) or 'nobody'}"
+
+
+def phone_sets(english: Source, hindi: Source, out: Path, jobs: Jobs) -> None:
+    """Train each language's monophones under `out`, and put the two bilingual sets together from them."""
+    donors = {}
+    for lang, source, phones in ("en", english, BILINGUAL_SETS[0]), ("hi", hindi, "full"):
+        options = TrainOptions(phones, gaussians_per_state=bilingual.GAUSSIANS_PER_STATE[lang])
+        with open_output(out / (phones if lang == "en" else "hindi"), "train") as output:
+            train([source], output, options, jobs)
+        donors[lang] = Model(output.folder)
+    for name in BILINGUAL_SETS[1:]:
+        with open_output(out / name, "assemble") as output:
+            output.claim([*MODEL_FILES, "lang", "log"])
+            bilingual.assemble(name, donors, output.folder, jobs)
+    print(*(out / name for name in BILINGUAL_SETS), sep="\n")
+
+
+def network(sources: Sequence[Source], folder: Path, epochs: float, jobs: Jobs) -> None:
+    if Model(folder).tree.width > 1:
+        raise InputError(f"{folder} is a triphone model, and the network needs monophones. Train with --context mono.")
+    doubts = {utt: flags for corpus, _ in sources for utt, flags in doubted_phones(corpus).items()}
+    _stage(
+        folder,
+        NETWORK_FILE,
+        sources,
+        ["final.mdl"],
+        epochs,
+        lambda: hybrid_training.add_network(sources, folder, epochs, jobs, doubts),
+    )
+
+
+def landmarks(sources: Sequence[Source], folder: Path) -> None:
+    def run() -> None:
+        rng = np.random.default_rng(0)
+        marked = landmark_learning.varied([found for corpus, _ in sources for found in read_marked(corpus)], rng)
+        tree, learned = landmark_learning.learn_tree(*marked), landmark_learning.learn_network(*marked, rng)
+        save_arrays(folder / bundled.LANDMARKS_FILE, tree._asdict() | learned.arrays())
+
+    _stage(folder, bundled.LANDMARKS_FILE, sources, [], None, run)
+
+
+def detector(sources: Sequence[Source], folder: Path, name: str, jobs: Jobs) -> None:
+    model, kind = load_model(folder), None if name == MfccHmm.name else trainable(name)
+
+    def run() -> None:
+        arrays = (
+            detectors.learn_detector(sources, model, kind, jobs)
+            if kind
+            else detectors.learn_baseline_band(sources[0], model, jobs)
+        )
+        save_arrays(folder / detector_file(name), arrays)
+
+    _stage(folder, detector_file(name), sources, ACOUSTIC, None, run)
+
+
+def norms(sources: Sequence[Source], folder: Path, jobs: Jobs) -> None:
+    model, path = load_model(folder), folder / bundled.NORMS_FILE
+    _stage(folder, path.name, sources, ACOUSTIC, None, lambda: write_json(path, learn_norms(sources, model, jobs)))
+
+
+def streams(sources: Sequence[Source], folder: Path, jobs: Jobs) -> None:
+    model, work = load_model(folder), folder.absolute() / f"learn-{STREAMS_FOLDER}"
+    sources = [
+        Source(replace(corpus, utterances=evenly(corpus.utterances, STREAM_UTTERANCES)), words)
+        for corpus, words in sources
+    ]
+
+    def run() -> None:
+        examples = extract(sources, work / "mfcc.ark", jobs)
+        stream_training.train_streams(examples, model, work, folder / STREAMS_FOLDER, jobs)
+
+    _stage(folder, STREAMS_FOLDER, sources, ACOUSTIC, None, run)
+
+
+def scores(sources: Sequence[Source], folder: Path, neural: bool, jobs: Jobs) -> None:
+    path, rated = folder / bundled.experts_file("en", neural), sources[0].corpus.path / SCORES_FILE
+    needs = [*ACOUSTIC, bundled.NORMS_FILE, detector_file("neural" if neural else "contour")]
+
+    def run() -> None:
+        save_arrays(path, experts.learn_experts(sources, folder, neural, jobs).arrays())
+
+    _stage(folder, path.name, sources, needs, rated.exists() and file_digest(rated), run)
