@@ -1,0 +1,94 @@
+"""A corpus into scores.jsonl, speakers.csv, TextGrids and report.html."""
+
+import json
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from aspiration.assess.scorer import Assessment, Scorer
+from aspiration.batch.aligning import textgrid_name
+from aspiration.evaluate.speakers import Speaker, ranked
+from aspiration.report.class_report import recording_element, write_class_report
+from aspiration.report.speakers import speaker_tables, write_speakers
+from baseline_mfcc.corpus import audio
+from baseline_mfcc.corpus.layouts import read_corpus
+from baseline_mfcc.corpus.records import Corpus, Utterance
+from baseline_mfcc.errors import UtteranceError
+from baseline_mfcc.files import atomic
+from baseline_mfcc.hmm.external import ExternalAlignments
+from baseline_mfcc.kaldi.jobs import Jobs
+from baseline_mfcc.lexicon.words import Lexicon
+from baseline_mfcc.outputs import Output
+
+
+class References:
+    """A model speaker's readings: one recording for every utterance, or a corpus matched by prompt."""
+
+    def __init__(self, path: Path, lexicon: Lexicon) -> None:
+        self._lexicon, self._by_prompt = lexicon, dict[str, Utterance]()
+        self._only = audio.read_audio(path) if path.suffix.lower() in audio.AUDIO_SUFFIXES else None
+        for utterance in read_corpus(path).utterances if self._only is None else ():
+            try:
+                self._by_prompt.setdefault(self._key(utterance), utterance)
+            except UtteranceError:
+                continue  # a learner with the same prompt fails for the same reason, and is told so
+
+    def _key(self, utterance: Utterance) -> str:
+        return " ".join(word.text.casefold() for word in self._lexicon.words(utterance.text, utterance.phones))
+
+    def samples_for(self, utterance: Utterance) -> np.ndarray | None:
+        """None where the model speaker did not read the prompt: native norms serve there."""
+        found = self._by_prompt.get(self._key(utterance))
+        return audio.load(found) if found else self._only
+
+
+@dataclass(frozen=True)
+class CorpusScorer:
+    scorer: Scorer
+    given: ExternalAlignments | None = None
+    references: References | None = None
+
+    def __call__(self, utterance: Utterance) -> Assessment:
+        words, samples = self.scorer.lexicon.words(utterance.text, utterance.phones), audio.load(utterance)
+        given = self.given.own(utterance, words, len(samples) / audio.RATE) if self.given else None
+        reference = self.references.samples_for(utterance) if self.references else None
+        return self.scorer.assess(samples, utterance.text, words, utterance.id, utterance.speaker, reference, given)
+
+
+def _score(assess: CorpusScorer, folder: Path, report: bool, utterance: Utterance) -> tuple[str, str]:
+    """The utterance's line of scores.jsonl, and its part of the report."""
+    assessment = assess(utterance)
+    assessment.reading.alignment.write_textgrid(folder / textgrid_name(utterance), assessment.tiers())
+    line = json.dumps(assessment.record, ensure_ascii=False, allow_nan=False)
+    return line, recording_element(assessment) if report else ""
+
+
+def score_corpus(
+    corpus: Corpus,
+    scorer: Scorer,
+    output: Output,
+    jobs: Jobs,
+    given: ExternalAlignments | None = None,
+    references: References | None = None,
+    report: bool = True,
+) -> str:
+    """Returns a summary for the terminal."""
+    folder, names = output.folder, ["scores.jsonl", "speakers.csv", *["report.html"] * report]
+    output.claim([*names, "failed.tsv", *map(textgrid_name, corpus.usable())])
+    score = partial(_score, CorpusScorer(scorer, given, references), folder, report)
+    by_name: dict[str, Speaker] = {}
+    # The report's overview comes first but is known last, so its recordings wait on disk.
+    elements = output.scratch / "recordings.html"
+    with atomic(folder / "scores.jsonl") as records, elements.open("w", encoding="utf-8", newline="") as waiting:
+        for utterance, (line, element) in corpus.process(score, jobs, "Scoring"):
+            records.write(line + "\n")
+            waiting.write(element)
+            by_name.setdefault(utterance.speaker, Speaker(utterance.speaker)).add(json.loads(line))
+    speakers = ranked(by_name.values())
+    write_speakers(folder / "speakers.csv", speakers)
+    if report:
+        write_class_report(folder / "report.html", corpus.name, speakers, corpus.failures, scorer.norms, elements)
+    tables = speaker_tables(speakers) if speakers else []
+    return "\n".join([*map(str, tables), f"{folder}: {len(corpus.usable())} utterances in {', '.join(names)}\n"])

@@ -1,0 +1,55 @@
+"""What templates/reading.js draws one reading from, in the class report and on the practice page."""
+
+from base64 import b64encode
+from typing import Any
+
+import numpy as np
+
+from aspiration.assess.prosody import Norms
+from aspiration.assess.scorer import Assessment
+from aspiration.report.terminal import FAIR, GOOD
+from baseline_mfcc.corpus.audio import RATE
+from baseline_mfcc.lexicon.articulators import stream_classes
+
+MARGIN_S = 0.25  # of audio kept around the speech
+EMPHASIS = 0.9  # undone after decoding, so that the codec's noise falls with frequency as speech does
+BLOCK_BYTES = 1024
+
+
+def legend(norms: Norms) -> dict[str, Any]:
+    """What all of a language's readings are drawn against."""
+    return {"good": GOOD, "fair": FAIR, "natives": norms.get("plosives", {}), "streams": stream_classes()}
+
+
+def _adpcm(samples: np.ndarray) -> bytes:
+    """IMA ADPCM blocks. Twice the size of Opus, but several times faster to make, and no burst moves or smears."""
+    import av
+
+    emphasised = samples.copy()
+    emphasised[1:] -= EMPHASIS * samples[:-1]
+    codec: Any = av.CodecContext.create("adpcm_ima_wav", "w")
+    codec.sample_rate, codec.layout, codec.format = RATE, "mono", "s16p"
+    codec.options = {"block_size": str(BLOCK_BYTES)}
+    scaled = emphasised * (30000 / max(float(np.abs(emphasised).max()), 1e-9))
+    frame = av.AudioFrame.from_ndarray(scaled.astype(np.int16)[None], "s16p", "mono")
+    frame.sample_rate, frame.pts = RATE, 0
+    return b"".join(map(bytes, [*codec.encode(frame), *codec.encode(None)]))
+
+
+def sound(assessment: Assessment) -> dict[str, Any]:
+    """The audio as the scorer heard it, without the silence at its ends."""
+    samples, record = assessment.reading.speech.samples, assessment.record
+    said = [part for part in record["words"] + record["inserted_words"] if part["start"] is not None]
+    first, last = 0, len(samples)
+    if said and not record["reason"]:
+        first = max(first, round((min(part["start"] for part in said) - MARGIN_S) * RATE))
+        last = min(last, round((max(part["end"] for part in said) + MARGIN_S) * RATE))
+    blocks = b64encode(_adpcm(samples[first:last])).decode()
+    return {
+        "rate": RATE,
+        "first": first,
+        "last": last,
+        "emphasis": EMPHASIS,
+        "block_bytes": BLOCK_BYTES,
+        "blocks": blocks,
+    }
