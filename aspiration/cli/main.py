@@ -7,7 +7,15 @@ import sys
 
 import typer
 
-from aspiration.cli import kaldi_commands, learn_commands, plosive_commands, scoring_commands, study_commands
+from aspiration.cli import (
+    kaldi_commands,
+    learn_commands,
+    listening_commands,
+    plosive_commands,
+    scoring_commands,
+    serve_command,
+    study_commands,
+)
 from baseline_mfcc.errors import AspirationError, InputError
 
 app = typer.Typer(
@@ -20,6 +28,7 @@ app = typer.Typer(
 for command in (
     scoring_commands.score,
     scoring_commands.variants,
+    serve_command.serve,
     kaldi_commands.kaldi,
     kaldi_commands.check,
     kaldi_commands.train,
@@ -30,6 +39,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(learn_commands.app, name="learn")
+app.add_typer(listening_commands.app, name="listening-test")
 app.command()(study_commands.evaluate)
 app.add_typer(study_commands.app, name="study")
 
