@@ -28,7 +28,7 @@ from baseline_mfcc.lexicon.words import Lexicon
 SEARCH = "--beam=9 --lattice-beam=2 --max-active=2000 --determinize-lattice=false"
 # Lattices hold good paths only for penalties near the one they were made with. Further off, they are made again.
 FIRST_PENALTY, LATTICE_REACH, SETTLED = 0.5, 2.0, 0.6
-PENALTY_STEPS, MOST_ROUNDS = 9, 12
+PENALTY_STEPS, MOST_ROUNDS = 8, 8
 BALANCED = 0.002  # insertions less deletions, as a share of the reference's phones
 PILOT_UTTERANCES = 16
 UTTERANCES_PER_SHARD, MOST_SHARDS = 150, 32
@@ -134,9 +134,11 @@ class _Recogniser:
     def best_paths(self, penalty: float) -> tuple[dict[str, list[str]], float]:
         """Each utterance's best phones, and their total acoustic log-likelihood."""
         shards = sorted(path.name.split(".")[1] for path in self._folder.glob("lattices/lat.*.gz"))
-        options = f"--acoustic-scale={self._model.scale} --word-ins-penalty={penalty - self._graph_penalty}"
+        # Not lattice-1best's own --word-ins-penalty, which ignores a negative value.
+        rescore = f"lattice-add-penalty --word-ins-penalty={penalty - self._graph_penalty} ark:- ark:-"
         commands = {
-            f"best_path.{n}": f"gunzip -c lattices/lat.{n}.gz | lattice-1best {options} ark:- ark:- | "
+            f"best_path.{n}": f"gunzip -c lattices/lat.{n}.gz | {rescore} | "
+            f"lattice-1best --acoustic-scale={self._model.scale} ark:- ark:- | "
             f"nbest-to-linear ark:- ark:/dev/null ark,t:lattices/{n}.words ark:/dev/null ark,t:lattices/{n}.costs"
             for n in shards
         }
@@ -156,13 +158,14 @@ class _Recogniser:
 
     def _bisect(self) -> float:
         """The penalty within the lattices' reach at which insertions come nearest to deletions."""
-        penalty, step = self._graph_penalty, LATTICE_REACH
+        penalty, step, tried = self._graph_penalty, LATTICE_REACH, {}
         for _ in range(PENALTY_STEPS):
-            if abs(surplus := self._surplus(penalty)) <= BALANCED:
+            tried[penalty] = abs(surplus := self._surplus(penalty))
+            if tried[penalty] <= BALANCED:
                 break
             step /= 2
             penalty += math.copysign(step, surplus)
-        return penalty
+        return min(tried, key=tried.__getitem__)
 
     def tune(self, penalty: float, every: int = 1) -> float:
         for _ in range(MOST_ROUNDS):
