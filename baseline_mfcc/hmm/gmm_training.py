@@ -31,7 +31,7 @@ MONO_PASSES = "aeeeaee"
 LABELLED_PASSES = "eeeeeee"
 TRI_PASSES = "eeeeeaeeeaee"
 SCALES = "--transition-scale=1.0 --acoustic-scale=0.1 --self-loop-scale=0.1"
-FLAT_START_BEAM, BEAM, RETRY_BEAM = 6, 8, 40
+FLAT_START_BEAM, BEAM, RETRY_BEAMS = 6, 8, (40, 1000)
 GAUSSIANS_PER_LEAF = 8
 
 
@@ -174,8 +174,11 @@ class Trainer:
             self._estimate(shards, self._aligner() if kind == "a" else None, size)
 
     def _aligner(self) -> str:
-        beams = f"--beam={FLAT_START_BEAM if self._pass == 1 else BEAM} --retry-beam={RETRY_BEAM}"
-        return f"gmm-align-compiled {SCALES} {beams} work/mdl ark:SHARD.fsts ark:SHARD.feats ark:-"
+        beam = FLAT_START_BEAM if self._pass == 1 else BEAM
+        files = "work/mdl ark:SHARD.fsts ark:SHARD.feats ark:-"
+        first, last = (f"gmm-align-compiled {SCALES} --beam={beam} --retry-beam={b} {files}" for b in RETRY_BEAMS)
+        # It fails only if nothing in the shard aligned, as with the rough early models of a tiny corpus.
+        return f"{{ {first} || {last}; }}"
 
     def _estimate(self, shards: _Shards, aligner: str | None, gaussians: int) -> None:
         accumulate = "gmm-acc-stats-ali work/mdl ark:SHARD.feats ark,s,cs:SHARD.ali SHARD.acc"
