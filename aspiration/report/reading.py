@@ -14,6 +14,7 @@ from baseline_mfcc.lexicon.articulators import stream_classes
 MARGIN_S = 0.25  # of audio kept around the speech
 EMPHASIS = 0.9  # undone after decoding, so that the codec's noise falls with frequency as speech does
 BLOCK_BYTES = 1024
+PEAK = 30000
 
 
 def legend(norms: Norms) -> dict[str, Any]:
@@ -25,13 +26,15 @@ def _adpcm(samples: np.ndarray) -> bytes:
     """IMA ADPCM blocks. Twice the size of Opus, but several times faster to make, and no burst moves or smears."""
     import av
 
-    emphasised = samples.copy()
-    emphasised[1:] -= EMPHASIS * samples[:-1]
+    emphasised = np.roll(samples, 1)  # worked on in place: a recording may last an hour
+    emphasised *= -EMPHASIS
+    emphasised += samples
+    emphasised *= PEAK / max(float(emphasised.max()), -float(emphasised.min()), 1e-9)
+    emphasised = emphasised.astype(np.int16)
     codec: Any = av.CodecContext.create("adpcm_ima_wav", "w")
     codec.sample_rate, codec.layout, codec.format = RATE, "mono", "s16p"
     codec.options = {"block_size": str(BLOCK_BYTES)}
-    scaled = emphasised * (30000 / max(float(np.abs(emphasised).max()), 1e-9))
-    frame = av.AudioFrame.from_ndarray(scaled.astype(np.int16)[None], "s16p", "mono")
+    frame = av.AudioFrame.from_ndarray(emphasised[None], "s16p", "mono")
     frame.sample_rate, frame.pts = RATE, 0
     return b"".join(map(bytes, [*codec.encode(frame), *codec.encode(None)]))
 

@@ -1,6 +1,7 @@
 """The routes."""
 
 import asyncio
+import gc
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
@@ -54,6 +55,8 @@ class Queue:
             return JSONResponse(answer(self._scorers.assess(sent, self._limits.audio_s)))
         except InputError as error:
             return JSONResponse({"detail": str(error)}, 422)
+        finally:
+            gc.collect()  # PyAV's resampler leaves a cycle that holds far more memory than the collector can see
 
 
 def create_app(scorers: Scorers, access: Access | None = None, limits: Limits | None = None) -> FastAPI:

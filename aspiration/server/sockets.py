@@ -1,5 +1,6 @@
 """Listening on an address."""
 
+import gc
 import ipaddress
 import socket
 
@@ -36,4 +37,5 @@ def run(app: ASGIApp, listening: socket.socket) -> None:
         log.warning("Other machines can reach this server, and it asks for no password.")
     print(f"Serving on http://{f'[{host}]' if ':' in host else host}:{port}/ (Ctrl+C stops it)", flush=True)
     config = uvicorn.Config(app, log_level="warning", server_header=False, timeout_graceful_shutdown=SHUTDOWN_S)
+    gc.freeze()  # the collection after each request need not walk the models
     uvicorn.Server(config).run([listening])

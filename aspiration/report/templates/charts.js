@@ -1,7 +1,7 @@
 "use strict";
 // Charts of one reading. Horizontal places are percentages, so a chart fits any width without being redrawn.
 
-const PITCH_RANGE_ST = 8, FRAME_S = 0.01;
+const PITCH_RANGE_ST = 8, FRAME_S = 0.01, LONGEST_JOIN_S = 0.3;
 
 // Strings become text nodes: nothing here or in the pages is ever parsed as HTML.
 function fill(element, attributes, children) {
@@ -35,10 +35,10 @@ function framesOf(track, [start, end]) {
 function curves([start, end], [low, high], height, lines) {
   const paths = Object.entries(lines).map(([kind, points]) => {
     let before = -Infinity;
-    const steps = points.filter(([, value]) => value !== null).map(([time, value]) => {
-      const step = `${time - before > 6 * FRAME_S ? "M" : "L"}${1000 * (time - start)} ${high - clamp(value, low, high)}`;
-      before = time;
-      return step;
+    const steps = points.map(([time, value]) => {
+      const move = time - before > LONGEST_JOIN_S ? "M" : "L";
+      before = value === null ? -Infinity : time;
+      return value === null ? "" : `${move}${1000 * (time - start)} ${high - clamp(value, low, high)}`;
     });
     return svg("path", { d: steps.join(""), class: kind });
   });

@@ -120,7 +120,7 @@ function readingView(reading, legend, { previous, prefer = () => false, articula
     if (aloud && word.start !== null) sound.play(word.start - WORD_MARGIN_S / 2, word.end + WORD_MARGIN_S / 2);
   }
 
-  const weakness = word => (word.start === null ? 1000 : word.score) - 200 * prefer(word);
+  const weakness = word => (word.start === null ? 1000 : word.score) - 2000 * prefer(word);
   choose(record.words.reduce((best, word, i) => weakness(word) < weakness(record.words[best]) ? i : best, 0), false);
   return html("div", { class: "reading" },
     scoreTiles(record, legend, previous),
