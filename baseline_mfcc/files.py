@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import IO, Any
 
 from baseline_mfcc.errors import InputError
+from baseline_mfcc.progress import log
 
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel reads a CSV in a legacy encoding
+LONGEST_HEADER = 10000
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -37,9 +39,17 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path} is not valid JSON ({error}). Restore or rewrite it.") from None
 
 
+def _lines(path: Path) -> list[str]:
+    lines = read_text(path).split("\n")
+    if lines[-1].strip():
+        # Editors leave such files too, so this cannot be an error.
+        log.warning("Warning: %s does not end with a line break. If it was cut short, restore it.", path)
+    return lines
+
+
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, stripped, with their numbers."""
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(_lines(path), 1):
         if line := line.strip():
             yield number, line
 
@@ -54,12 +64,24 @@ def atomic(path: Path, mode: str = "w") -> Iterator[IO[Any]]:
         with partial.open(mode, encoding="utf-8" if text else None, newline="" if text else None) as file:
             yield file
         partial.replace(path)
+    except OSError as error:
+        error.filename = error.filename or str(path)  # a failed write, as on a full disk, names no file
+        raise
     finally:
         partial.unlink(missing_ok=True)
 
 
+def remove_partials(paths: Sequence[Path]) -> None:
+    """Delete what a killed process left of these files, or of any in these folders."""
+    wanted = set(paths)
+    for folder in {path if path.is_dir() else path.parent for path in paths}:
+        for partial in folder.glob(".*.*.partial"):
+            if folder in wanted or folder / partial.name[1:].rsplit(".", 2)[0] in wanted:
+                partial.unlink()
+
+
 def remove(path: Path) -> None:
-    if path.is_dir():
+    if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
@@ -104,11 +126,13 @@ def read_table(path: Path, required: Sequence[Sequence[str]]) -> list[dict[str, 
     The header is the first row that holds one name from each group of `required`; the group's first name
     is the key in the result.
     """
-    lines = read_text(path).splitlines(keepends=True)
+    lines = [f"{line}\n" for line in _lines(path)]
     key_of = {name: group[0] for group in required for name in group}
     for skipped, line in enumerate(lines[:20]):
         for delimiter in "\t,;":
-            names = [cell.strip().lower() for cell in next(csv.reader([line], delimiter=delimiter), [])]
+            names = [
+                cell.strip().lower() for cell in next(csv.reader([line[:LONGEST_HEADER]], delimiter=delimiter), [])
+            ]
             names = [key_of.get(name, name) for name in names]
             if all(group[0] in names for group in required):
                 return _records(path, lines, skipped + 1, names, delimiter)

@@ -4,14 +4,14 @@ import hashlib
 import json
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from baseline_mfcc.errors import InputError
-from baseline_mfcc.files import read_json, write_json
+from baseline_mfcc.files import read_json, remove_partials, write_json
 from baseline_mfcc.progress import log
 from baseline_mfcc.tables import LANG
 
@@ -60,6 +60,7 @@ class Output:
                 )
         self._ledger.update({name: [self._command, None] for name in names})
         write_json(self._ledger_path, self._ledger)
+        remove_partials([self.folder / name for name in names])
         if not keep:
             self.clear()
 
@@ -118,5 +119,9 @@ def open_output(folder: Path, command: str) -> Iterator[Output]:
         try:
             yield output
             output.seal()
+        except BaseException:
+            with suppress(OSError):  # or a file that the user later puts under a claimed name would pass for ours
+                output.seal()
+            raise
         finally:
             shutil.rmtree(output.scratch, ignore_errors=True)

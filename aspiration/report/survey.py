@@ -26,7 +26,8 @@ def describe_corpus(corpus: Corpus, contents: Contents) -> str:
     lines = [
         f"{corpus.path}: {corpus.layout}",
         f"{corpus.size} utterances, {len(corpus.usable())} usable, {contents.seconds / 60:.1f} minutes",
-        f"{len(contents.speakers)} speakers, {len(contents.prompts)} different prompts, {len(contents.words)} different words",
+        f"{len(contents.speakers)} speakers, {len(contents.prompts)} different prompts, "
+        f"{len(contents.words)} different words",
         "",
         str(Table("Plosives, as spelled", header, rows)),
     ]

@@ -21,6 +21,9 @@ LONGEST_RECORDING_S = 4 * 3600  # one that `segments` cuts up
 SHORTEST_UTTERANCE_S = 0.1
 TRAILING_PACKETS = 8
 SEGMENT_OVERSHOOT_S = 0.5  # as in Kaldi's extract-segments
+EXACT_LENGTHS = ("flac", "mov", "nistsphere", "aiff")  # formats whose header gives the true length
+MISSING_S, MISSING_BYTES = 0.25, 1024  # codecs' padding, and writers that miscount their headers
+STREAMED_WAV_BYTES = 0x7FFF0000  # a writer that cannot seek declares about 2 GB or more
 AUDIO_SUFFIXES = {".wav", ".flac", ".mp3", ".opus", ".ogg", ".oga", ".m4a", ".mp4", ".aac", ".webm", ".sph"}
 AUDIO_SUFFIXES |= {".aif", ".aiff", ".amr", ".3gp", ".caf"}
 # Self-contained formats only: a playlist could make FFmpeg open other files or addresses.
@@ -48,6 +51,8 @@ def decode(file: IO[bytes], name: str, longest_s: float = LONGEST_UTTERANCE_S, r
                 blocks.append(block)
                 if (length := length + block.shape[1]) > longest_s * rate:
                     raise too_long
+            if container.format.name.startswith(EXACT_LENGTHS) and stream.duration and stream.time_base:
+                _check_whole(length / rate, float(stream.duration * stream.time_base), name)
     except (av.FFmpegError, ValueError, OSError) as error:
         cause = getattr(error, "strerror", None) or error
         raise UtteranceError(f"{name} is damaged or is not audio ({cause}). Record or export it again.") from None
@@ -70,6 +75,18 @@ def _frames(packets: Any) -> Iterator[Any]:
         if damage and frames and (packets_after := packets_after + 1) > TRAILING_PACKETS:
             raise damage
         yield from frames
+
+
+def _check_whole(seconds: float, declared: float, name: str) -> None:
+    if seconds < declared - MISSING_S:
+        raise UtteranceError(f"{name} is cut short: it holds {seconds:.2f} s of {declared:.2f} s. Copy it again.")
+
+
+def _check_wav_size(head: bytes, size: int, name: str) -> None:
+    """FFmpeg takes a WAV's length from the file's, so it would not notice."""
+    declared = int.from_bytes(head[4:8], "little")
+    if head.startswith(b"RIFF") and size + MISSING_BYTES < declared < STREAMED_WAV_BYTES:
+        raise UtteranceError(f"{name} is cut short: it holds {size} of {declared + 8} bytes. Copy it again.")
 
 
 def _check_rate(rate: float, name: str) -> None:
@@ -142,6 +159,8 @@ def _read_file(path: str, longest_s: float, rate: int) -> np.ndarray:
     with file:
         if not file.peek(1):
             raise UtteranceError(f"{path} is empty. Record or copy it again.")
+        if os.path.isfile(path):
+            _check_wav_size(file.peek(8), os.path.getsize(path), path)
         return decode(file, path, longest_s, rate)
 
 

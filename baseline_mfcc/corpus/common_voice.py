@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from baseline_mfcc.corpus.records import Corpus, Utterance
+from baseline_mfcc.corpus.records import Corpus, Failure, Utterance
 from baseline_mfcc.errors import InputError
 from baseline_mfcc.files import numbered_lines
 
@@ -18,15 +18,18 @@ def common_voice_lists(path: Path) -> list[Path]:
 
 
 def read_common_voice(path: Path) -> Corpus:
-    utterances = {}
+    utterances, failures = {}, []
     for listing in common_voice_lists(path):
         # Split by hand: Common Voice does not quote, and its sentences hold bare quotation marks.
-        header, *rows = [line.split("\t") for _, line in numbered_lines(listing)] or [[]]
+        header, *rows = [[cell.strip() for cell in line.split("\t")] for _, line in numbered_lines(listing)] or [[]]
+        header = [name.lower() for name in header]
         if not {"client_id", "path", "sentence"} <= set(header):
             raise InputError(f"{listing} lacks the columns client_id, path and sentence. Use the published file.")
         for cells in rows:
             row = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
             utt, clip = Path(row["path"]).stem or row["client_id"], listing.parent / "clips" / row["path"]
-            sex = {"fem": "f", "mal": "m"}.get(row.get("gender", "")[:3], "")
+            if len(cells) > len(header):
+                failures.append(Failure(utt, f"Its row in {listing} has more cells than the header. Remove a tab."))
+            sex = {"fem": "f", "mal": "m"}.get(row.get("gender", "")[:3].lower(), "")
             utterances[utt] = Utterance(utt, row["client_id"], row["sentence"], str(clip.absolute()), sex=sex)
-    return Corpus(path, "Common Voice", [utterances[utt] for utt in sorted(utterances)])
+    return Corpus(path, "Common Voice", [utterances[utt] for utt in sorted(utterances)], failures)

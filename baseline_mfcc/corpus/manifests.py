@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -66,7 +67,7 @@ def read_lhotse(path: Path) -> Corpus:
                     supervisions.append((entry, 0.0, manifest))
         for supervision, offset, manifest in supervisions:
             _add_supervision(corpus, supervision, offset, recordings.get(supervision["recording_id"]), manifest)
-    except (OSError, EOFError, ValueError, LookupError, TypeError, RecursionError) as error:
+    except (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, RecursionError, zlib.error) as error:
         raise InputError(
             f"{manifest} is not a Lhotse manifest of recordings, supervisions or unmixed cuts ({error!r}). "
             "Write it again with Lhotse."
@@ -91,11 +92,13 @@ def _add_supervision(
         return corpus.fail(utt, f"{manifest}: its audio is transformed or not local. Save it with `save_audios`.")
     audio = f"{source['source']} |" if source["type"] == "command" else _located(source["source"], manifest)
     start = offset + supervision["start"]
+    if not 0 <= start < start + supervision["duration"] < float("inf"):
+        return corpus.fail(utt, f"{manifest}: it does not lie within its cut or recording. Correct its times.")
     corpus.utterances.append(
         Utterance(
             utt,
             str(supervision.get("speaker") or recording["id"]),
-            supervision.get("text") or "",
+            str(supervision.get("text") or ""),
             audio,
             start,
             start + supervision["duration"],

@@ -22,11 +22,17 @@ def read_tiers(path: Path) -> dict[str, list[Interval]]:
     from praatio.utilities.errors import PraatioException
 
     try:
-        grid = textgrid.openTextgrid(str(path), False, reportingMode="silence", duplicateNamesMode="rename")
-    except (PraatioException, OSError, ValueError, LookupError, AttributeError) as error:
+        grid = textgrid.openTextgrid(str(path), True, reportingMode="silence", duplicateNamesMode="rename")
+    except (PraatioException, OSError, ValueError, LookupError, AttributeError, TypeError) as error:
         raise UtteranceError(f"{path} is not a readable TextGrid ({error}). Save it again from Praat.") from None
+    last = grid.tiers[-1] if grid.tiers else None
+    # Praat's tiers run to the grid's end, in empty intervals if need be.
+    if not last or (
+        last.tierType == "IntervalTier" and not (last.entries and last.entries[-1][1] > last.maxTimestamp - 0.001)
+    ):
+        raise UtteranceError(f"{path} is cut short: its last tier stops before its end. Save it again from Praat.")
     return {
-        tier.name.lower(): [Interval(start, end, nfc(label)) for start, end, label in tier.entries]
+        tier.name.lower(): [Interval(start, end, nfc(label)) for start, end, label in tier.entries if label]
         for tier in grid.tiers
         if tier.tierType == "IntervalTier"
     }

@@ -1,7 +1,7 @@
 """A user's own alignments of a corpus: a Kaldi alignment folder, a CTM file, or TextGrids."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -21,6 +21,8 @@ from baseline_mfcc.lexicon.edits import pair_up
 from baseline_mfcc.lexicon.phone_maps import choose_phone_map
 from baseline_mfcc.lexicon.phones import aspiration_pair
 from baseline_mfcc.lexicon.words import Pronunciation, Word
+
+WHOLE_SHARE, UNLABELLED_END_S = 0.7, 0.3
 
 
 class ExternalAlignments:
@@ -44,15 +46,14 @@ class ExternalAlignments:
 
     def _read_textgrids(self, corpus: Corpus) -> dict[str, Labels]:
         """By relative path, or by file name alone where that is unique, as MFA files them under speakers."""
-        files = files_by_stem(self._path) if self._path.is_dir() else {self._path.stem: {".textgrid": self._path}}
+        files = files_by_stem(self._path) if self._path.is_dir() else {nfc(self._path.stem): {".textgrid": self._path}}
         by_name = defaultdict(list)
         for stem, found in files.items():
             by_name[os.path.basename(stem)] += [found] * bool(found.keys() & {".textgrid", ".phn"})
-        labels = {}
+        labels, bearers = {}, Counter(os.path.basename(u.id) for u in corpus.utterances)
         for u in corpus.utterances:
-            namesakes = by_name[os.path.basename(u.id)]
-            found = files.get(u.id) or (namesakes[0] if len(namesakes) == 1 and "/" not in u.id else {})
-            found = files.get(os.path.basename(u.id), {}) if not found and len(namesakes) == 1 else found
+            name = os.path.basename(u.id)
+            found = files.get(u.id) or (by_name[name][0] if len(by_name[name]) == bearers[name] == 1 else {})
             try:
                 if ".textgrid" in found:
                     labels[u.id] = textgrid_labels(found[".textgrid"])
@@ -68,6 +69,12 @@ class ExternalAlignments:
             raise UtteranceError(self._problems.get(utterance.id) or f"{self._path} has no alignment for it. Align it.")
         word_labels, phones = self._labels[utterance.id]
         alignment = to_alignment(word_labels or [Interval(0, duration, "?")], phones, self._mapping, duration)
+        expected = sum(min(len(p.phones) for p in word.pronunciations) for word in words)
+        if len(phones) < WHOLE_SHARE * expected and phones[-1].end < duration - UNLABELLED_END_S:
+            raise UtteranceError(
+                f"Its alignment in {self._path} looks cut short: {len(phones)} labels for {expected} phones, "
+                f"ending at {phones[-1].end:.2f} s of {duration:.2f} s. Align it again."
+            )
         if word_labels:
             return alignment
         projected = project(alignment, words)
@@ -143,15 +150,19 @@ def _by_utterance(rows: dict[str, list[Interval]], corpus: Corpus) -> dict[str, 
     return labels
 
 
+def _setting(path: Path, default: float) -> float:
+    try:
+        return float(read_text(path)) if path.exists() else default
+    except ValueError:
+        raise InputError(f"{path} does not hold one number. Restore it.") from None
+
+
 def _read_kaldi_folder(folder: Path, scratch: Path) -> dict[str, list[Interval]]:
     folder = folder.absolute()
     for name in "final.mdl", "phones.txt":
         if not (folder / name).is_file():
             raise InputError(f"{folder} has alignments but no {name}. Copy in the one they were made with.")
-    shift = FRAME_S
-    for name, unit in ("frame_shift", 1), ("frame_subsampling_factor", None):
-        if (folder / name).exists():
-            shift = float(read_text(folder / name)) * (unit or shift)
+    shift = _setting(folder / "frame_shift", FRAME_S) * _setting(folder / "frame_subsampling_factor", 1)
     command = (
         f"gunzip -c {quote(folder)}/ali.*.gz | ali-to-phones --ctm-output --frame-shift={shift} "
         f"<(cat {quote(folder / 'final.mdl')}) ark:- imported.ctm"

@@ -200,7 +200,8 @@ class Trainer:
             "cluster-phones work/treeacc lang/phones/sets.int work/questions",
             "cat lang/phones/extra_questions.int >>work/questions",
             "compile-questions lang/topo work/questions work/questions.qst",
-            f"build-tree --max-leaves={leaves} work/treeacc lang/phones/roots.int work/questions.qst lang/topo work/tree",
+            f"build-tree --max-leaves={leaves} work/treeacc lang/phones/roots.int work/questions.qst "
+            "lang/topo work/tree",
             "mv work/mdl work/mono.mdl",
             "gmm-init-model work/tree work/treeacc lang/topo work/mdl",
         ]

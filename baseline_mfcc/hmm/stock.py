@@ -4,6 +4,7 @@ Their features come from Kaldi's programs with the folder's own settings, normal
 as in its align_fmllr.sh. So they are computed for a whole corpus at once, by `prepare`.
 """
 
+import os
 import re
 import shutil
 import tempfile
@@ -25,11 +26,13 @@ from baseline_mfcc.hmm.search import ALIGN_BEAMS, best_path, score_columns
 from baseline_mfcc.kaldi.binary import read_matrix
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.kaldi.model_files import read_model, read_symbols
-from baseline_mfcc.lexicon.phone_maps import choose_phone_map, translate
+from baseline_mfcc.lexicon.phone_maps import CLOSURE_MARK, PhoneMap, choose_phone_map, translate
 from baseline_mfcc.lexicon.phones import SILENCE, known_phones, nearest
 from baseline_mfcc.lexicon.plans import blind_plan
-from baseline_mfcc.lexicon.words import Lexicon
+from baseline_mfcc.lexicon.words import Entries, Lexicon, Pronunciation
+from baseline_mfcc.progress import log
 
+USUAL_MFCC_CONF = "--use-energy=false"
 FOLDERS_UP = 3  # exp/<model> lies two below its recipe, and exp/<group>/<model> three
 
 
@@ -38,21 +41,19 @@ def open_model(folder: Path, lang: str, phone_map: str | None = None) -> Model:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Give --model a trained model's folder.")
     ours = (folder / MANIFEST).exists() or (folder / ".aspiration").exists() or not (folder / "final.mdl").exists()
-    return load_model(folder) if ours else StockModel(folder.absolute(), lang, phone_map)
+    return load_model(folder) if ours else StockModel(Path(os.path.abspath(folder)), lang, phone_map)
 
 
-def _units(folder: Path, lang: str, phone_map: str | None) -> tuple[Units, dict[str, str]]:
+def _units(folder: Path, symbols: list[str], mapping: PhoneMap) -> tuple[Units, dict[str, str]]:
     """The units of each phone, also under `phone_B` and so on; and each unit's phone."""
-    symbols = [name for name in read_symbols(folder / "phones.txt") if name != "<eps>" and name[0] != "#"]
-    mapping = choose_phone_map(symbols, lang, phone_map, folder / "phones.txt")
     marked = {symbol: translate(symbol, mapping) or "" for symbol in symbols}
-    labels = {symbol: phone.lstrip("ˈˌ") for symbol, phone in marked.items()}
+    labels = {symbol: phone.lstrip("ˈˌ").removesuffix(CLOSURE_MARK) for symbol, phone in marked.items()}
     pauses = sorted((symbol for symbol in symbols if not labels[symbol]), key=lambda symbol: symbol.lower() != SILENCE)
     if not pauses:
         raise InputError(f"{folder / 'phones.txt'} has no silence phone. Map one to `-` with --phone-map.")
     found: dict[str, dict[str, str]] = defaultdict(dict)
     # Of a vowel's stress variants, the one with primary stress is trained best.
-    for symbol in sorted(symbols, key=lambda symbol: not marked[symbol].startswith("ˈ")):
+    for symbol in sorted(symbols, key=lambda symbol: (CLOSURE_MARK in marked[symbol], "ˈ" not in marked[symbol])):
         position = re.search("_[BIES]$", symbol)
         found[labels[symbol]].setdefault(position[0] if position else "", symbol)
     units: Units = {SILENCE: (pauses[0],)}
@@ -66,21 +67,41 @@ def _units(folder: Path, lang: str, phone_map: str | None) -> tuple[Units, dict[
 class StockModel(Model):
     def __init__(self, folder: Path, lang: str, phone_map: str | None = None) -> None:
         read_model(folder / "final.mdl")  # refuses a neural model before anything else is asked of the folder
-        units, self._labels = _units(folder, lang, phone_map)
+        symbols = [name for name in read_symbols(folder / "phones.txt") if name != "<eps>" and name[0] != "#"]
+        self._mapping = choose_phone_map(symbols, lang, phone_map, folder / "phones.txt")
+        units, self._labels = _units(folder, symbols, self._mapping)
         super().__init__(folder, Manifest([lang], "stock", units))
         places = [folder, *folder.parents[:FOLDERS_UP]]
         self._conf = next((path for place in places if (path := place / "conf/mfcc.conf").is_file()), None)
         if not self._conf:
-            raise InputError(
-                f"{folder} does not say how its MFCCs were made: no conf/mfcc.conf is in it or above it. "
-                f"Copy its recipe's to {folder / 'conf/mfcc.conf'}."
+            log.warning(
+                "Warning: no conf/mfcc.conf is in or above %s, so its MFCCs are taken to be the usual %s at 16 kHz. "
+                "If its recipe's differ, copy that file into a conf/ folder there.",
+                folder,
+                USUAL_MFCC_CONF,
             )
-        self._settings = [line.partition("#")[0].strip() for _, line in numbered_lines(self._conf)]
+        conf = read_text(self._conf) if self._conf else USUAL_MFCC_CONF
+        self._settings = [line.partition("#")[0].strip() for line in conf.splitlines()]
         rates = [line.partition("=")[2] for line in self._settings if line.startswith("--sample-frequency=")]
         self._rate = round(float(rates[-1])) if rates else audio.RATE
         if any(re.match(r"--frame-shift=(?!10(\.0*)?$)", line) for line in self._settings):
             raise InputError(f"{self._conf} sets a frame shift other than 10 ms. Align in Kaldi, and use --alignments.")
         self._features: dict[str, tuple[Path, int]] = {}
+
+    def lexicon(self, lang: str, extra: Entries | None = None) -> Lexicon:
+        """The entries are in IPA, or else in the model's own labels, as its recipe's lexicon.txt is."""
+        entries = extra or {}
+        labels = {label for prons in entries.values() for pron in prons for label in pron}
+        if set(Pronunciation.from_marked(sorted(labels)).phones) <= known_phones().keys():
+            return Lexicon(lang, entries)
+        if unknown := sorted(label for label in labels if translate(label, self._mapping) is None):
+            raise InputError(
+                f"--lexicon has phones that {self.folder} lacks: {' '.join(unknown[:40])}. "
+                "Write it all in IPA, or all in that model's labels."
+            )
+        phone = {label: translate(label, self._mapping) or "" for label in labels}
+        spoken = {word: [[phone[x] for x in pron if phone[x]] for pron in prons] for word, prons in entries.items()}
+        return Lexicon(lang, {word: list(filter(None, prons)) for word, prons in spoken.items() if any(prons)})
 
     def label(self, unit: str) -> str:
         return self._labels[unit]
@@ -115,16 +136,19 @@ class StockModel(Model):
             write_lines(folder / f"{n}.spk2utt", (" ".join([speaker, *keys]) for speaker, keys in by_speaker.items()))
             # Kaldi's dither starts from a fixed seed, so this is repeatable. Unsnipped edges keep frame times true.
             commands[f"features.{n}"] = (
-                f"compute-mfcc-feats --config=mfcc.conf --snip-edges=false ark:{n}.wav.ark ark,scp:{n}.raw,{n}.raw.scp && "
+                "compute-mfcc-feats --config=mfcc.conf --snip-edges=false "
+                f"ark:{n}.wav.ark ark,scp:{n}.raw,{n}.raw.scp && "
                 f"compute-cmvn-stats --spk2utt=ark:{n}.spk2utt scp:{n}.raw.scp ark:{n}.cmvn && "
-                f"apply-cmvn {self._option('cmvn_opts')} --utt2spk=ark:{n}.utt2spk ark:{n}.cmvn scp:{n}.raw.scp ark:- | "
+                f"apply-cmvn {self._option('cmvn_opts')} --utt2spk=ark:{n}.utt2spk "
+                f"ark:{n}.cmvn scp:{n}.raw.scp ark:- | "
                 f"{transform} ark,scp:{n}.ark,{n}.scp && rm {n}.wav.ark {n}.raw"
             )
         jobs.run(commands, folder)
         found = read_matrix(*next(iter(_index(folder, "0.scp").values()))).shape[1]
         if found != self.gaussians.dimension:
             raise InputError(
-                f"{self.folder} wants features of {self.gaussians.dimension} dimensions, but {self._conf} gives {found}. "
+                f"{self.folder} wants features of {self.gaussians.dimension} dimensions, but "
+                f"{self._conf or USUAL_MFCC_CONF} gives {found}. "
                 "Models on pitch, PLP or filterbanks are not read: align in Kaldi, and use --alignments."
             )
 

@@ -65,7 +65,10 @@ class Jobs:
     def _launched(self, command: str, log_path: Path) -> tuple[str, list[Path]]:
         if self.cmd == "local":
             return command, [log_path]
-        launcher, *options = shlex.split(self.cmd) or [""]
+        try:
+            launcher, *options = shlex.split(self.cmd)
+        except ValueError:
+            raise InputError(f"--cmd `{self.cmd}` is empty or has an unclosed quote. Correct it.") from None
         program = shutil.which("srun" if launcher == "slurm" else launcher)
         if not program:
             raise InputError(f"--cmd {self.cmd}: the launcher is not on PATH. Give its path, or use --cmd local.")
@@ -76,7 +79,9 @@ class Jobs:
         script = log_path.with_suffix(".sh")
         script.parent.mkdir(parents=True, exist_ok=True)
         script.write_text(f"set -o pipefail\n{command}\n", encoding="utf-8")
-        launch = shlex.join([*prefix, f"log/{log_path.name}", "bash", f"log/{script.name}"])
+        launch = shlex.join(
+            [prefix[0], *_with_config(launcher, options), f"log/{log_path.name}", "bash", f"log/{script.name}"]
+        )
         return launch, [log_path.with_suffix(".launch.log"), log_path]
 
     def map(self, function: Callable[[T], R], items: Sequence[T], label: str) -> Iterator[R]:
@@ -129,6 +134,15 @@ class Jobs:
                 while results.peek(1):
                     yield pickle.load(results)
         shutil.rmtree(folder)
+
+
+def _with_config(launcher: str, options: list[str]) -> list[str]:
+    """Kaldi's launchers look for conf/queue.conf and the like from their working directory, which is not the user's."""
+    default = Path("conf", Path(launcher).stem + ".conf")
+    if "--config" not in options and default.is_file():
+        options = ["--config", str(default), *options]
+    before = ["", *options]
+    return [os.path.abspath(word) if flag == "--config" else word for flag, word in zip(before, options, strict=False)]
 
 
 _work: tuple[Callable[[Any], Any], Sequence[Any]]

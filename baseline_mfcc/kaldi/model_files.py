@@ -52,12 +52,15 @@ def _reading(path: Path) -> Iterator[Reader]:
         yield Reader(path.read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Give --model a trained model folder.") from None
-    except (ValueError, IndexError) as error:
+    except (ValueError, LookupError, StopIteration) as error:
         raise InputError(f"{path} is damaged or not a binary Kaldi GMM file ({error}). Train it again.") from None
 
 
 def read_symbols(path: Path) -> dict[str, int]:
-    return {symbol: int(number) for symbol, number in (line.split() for _, line in numbered_lines(path))}
+    try:
+        return {symbol: int(number) for symbol, number in (line.split() for _, line in numbered_lines(path))}
+    except ValueError:
+        raise InputError(f"{path} has a line that is not a symbol and its number. Restore it.") from None
 
 
 def read_tree(path: Path) -> Tree:
