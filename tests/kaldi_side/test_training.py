@@ -1,0 +1,72 @@
+"""`aspiration train`."""
+
+import json
+import shutil
+
+import pytest
+
+from baseline_mfcc.corpus.textgrid import read_tiers
+from baseline_mfcc.hmm.model import Model
+
+
+def test_the_model_does_not_depend_on_the_number_of_jobs(run, small, mono, tmp_path):
+    run("train", small, "--lang", "hi", "--out", tmp_path / "a b$c", "--gaussians", 300, "--nj", 1)
+    for name in "final.mdl", "tree", "ali.1.gz":
+        assert (tmp_path / "a b$c" / name).read_bytes() == (mono / name).read_bytes()
+
+
+def test_kaldi_reads_the_models(kaldi, mono, tri):
+    def facts(folder):
+        return {line.split()[-2]: int(line.split()[-1]) for line in kaldi("gmm-info final.mdl", folder).splitlines()}
+
+    assert facts(mono)["dimension"] == 39 and facts(mono)["gaussians"] == pytest.approx(300, rel=0.1)
+    assert facts(mono)["pdfs"] == 3 * facts(mono)["phones"] < facts(tri)["pdfs"]
+    assert all(log.read_text().startswith("# ") for log in mono.glob("log/*.log"))
+
+
+def test_a_stage_is_skipped_only_while_nothing_changed(run, demo, tmp_path):
+    corpus, out = tmp_path / "corpus", tmp_path / "model"
+    corpus.mkdir()
+    shutil.copy(demo / "audio/f1-01.opus", corpus / "a.opus")
+    (corpus / "a.txt").write_text((demo / "text").read_text(encoding="utf-8").split("\n")[0][6:], encoding="utf-8")
+
+    def skips(*options):
+        return "skipped" in run("train", corpus, "--lang", "hi", "--out", out, "--phones", "broad", *options).stderr
+
+    assert not skips() and skips()
+    assert Model(out).units("k") == Model(out).units("kʰ") != Model(out).units("ɡ")
+    shutil.copy(demo / "audio/f2-01.opus", corpus / "a.opus")
+    assert not skips()
+    (corpus / "a.txt").write_text("ठिकाना ताली थाली", encoding="utf-8")
+    assert not skips()
+    assert not skips("--gaussians", 50)
+
+
+def test_a_lexicon_in_any_script_is_stored_in_the_model(run, tiny, tmp_path):
+    corpus = shutil.copytree(tiny, tmp_path / "corpus")
+    utts = [line.split()[0] for line in (corpus / "utt2spk").read_text().splitlines()]
+    (corpus / "text").write_text("".join(f"{utt} தமிழ் слово\n" for utt in utts), encoding="utf-8")
+    (tmp_path / "lexicon").write_text("தமிழ் த1 @ m\nслово s $l O'\n", encoding="utf-8")
+    run("train", corpus, "--lang", "hi", "--out", tmp_path / "m", "--lexicon", tmp_path / "lexicon")
+    run("align", corpus, "--lang", "hi", "--out", tmp_path / "a", "--model", tmp_path / "m")
+    labels = [phone.label for phone in read_tiers(tmp_path / "a/f1-01.TextGrid")["phones"]]
+    assert labels == ["த1", "@", "m", "s", "$l", "O'"]
+    assert "слово" in json.loads((tmp_path / "m/model.json").read_text(encoding="utf-8"))["lexicon"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"), [(["--lang", "hi", "--gaussians", 5], "Raise it"), (["--lang", "en"], "--lang hi")]
+)
+def test_wrong_calls(run, tiny, tmp_path, options, message):
+    assert message in run("train", tiny, "--out", tmp_path, *options, status=2).stderr
+
+
+def test_kaldis_scripts_accept_the_folder_and_continue_from_it(egs, kaldi, run, mono, tiny, tmp_path):
+    shutil.copytree(mono, tmp_path / "m")
+    kaldi(
+        f"ln -s {egs}/steps {egs}/utils .; touch path.sh; export PATH=$PWD/utils:$PATH\n"
+        "utils/validate_data_dir.sh --non-print m/data; utils/validate_lang.pl m/lang\n"
+        "steps/train_deltas.sh --num-iters 3 --realign-iters 2 200 400 m/data m/lang m exp/tri",
+        tmp_path,
+    )
+    assert "aligned 4" in run("align", tiny, "--lang", "hi", "--model", "exp/tri", "--out", "a", cwd=tmp_path).stdout
