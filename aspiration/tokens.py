@@ -1,5 +1,6 @@
 """The plosives of an aligned utterance."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -98,7 +99,7 @@ def excerpts_of(samples: np.ndarray, plosives: Sequence[Plosive]) -> Excerpts:
 
 def find_plosives(alignment: Alignment, language: Language) -> list[Plosive]:
     spoken = list(alignment.spoken())
-    following = {id(a): b for a, b in zip(spoken, spoken[1:], strict=False) if (b.start or 0) - (a.end or 0) < 0.005}
+    following = {id(a): b for a, b in itertools.pairwise(spoken) if (b.start or 0) - (a.end or 0) < 0.005}
     plosives = []
     for word_index, word in enumerate(alignment.words):
         for index, phone in enumerate(word.phones):

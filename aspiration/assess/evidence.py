@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aspiration.assess.prosody import Norms, Prosody, measure_prosody
+from aspiration.assess.prosody import Norms, Prosody, length, measure_prosody
 from aspiration.detectors.base import Detector
 from aspiration.measurements import Measurements, measure
 from aspiration.tokens import Speech, find_plosives
@@ -23,6 +23,19 @@ from baseline_mfcc.lexicon.plans import WordPlan
 from baseline_mfcc.lexicon.variants import Accent
 from baseline_mfcc.lexicon.words import Lexicon, Word
 
+# A logistic regression on errors planted in held-out LibriSpeech (clean and degraded) and Sanskrit speakers.
+DOUBT_WEIGHTS = {
+    "constant": -2.6,
+    "best_rival": 0.08,
+    "nearest_rivals": 0.16,
+    "better_rivals": 0.59,
+    "log_frames": -0.47,
+    "frame_gap": -1.08,
+    "usual_frame_gap": 1.37,
+}
+NEAREST_RIVALS = 5
+POOREST_USUAL_GAP = -0.45  # a worse fit throughout is no longer put down to the recording
+
 
 class PhoneEvidence(NamedTuple):
     """Margins are log-likelihood ratios at the model's scale: above 0, the expected phone fits better."""
@@ -31,6 +44,7 @@ class PhoneEvidence(NamedTuple):
     rival: str  # that other phone
     presence: float  # of the best accepted form over no phone at all
     frame_gap: float
+    doubt: float  # the log odds that it was some other phone
     rivals: np.ndarray  # every label's fit less the best accepted form's
     positions: np.ndarray  # each articulator's mean
 
@@ -51,6 +65,23 @@ class Reading:
 
     def of(self, phone: AlignedPhone) -> PhoneEvidence | None:
         return self.phones.get(id(phone))
+
+
+def _doubts(others: np.ndarray, frame_gaps: np.ndarray, lengths_s: np.ndarray) -> np.ndarray:
+    """A raw margin grows with a phone's length and with a poor recording, so it is one cue among several."""
+    if not len(others):
+        return np.zeros(0)
+    nearest = np.sort(np.maximum(others, -50), axis=1)[:, -NEAREST_RIVALS:]
+    cues = {
+        "constant": 1,
+        "best_rival": np.arcsinh(nearest[:, -1]),
+        "nearest_rivals": np.arcsinh(nearest.mean(axis=1)),
+        "better_rivals": np.log1p((others > 0).sum(axis=1)),
+        "log_frames": np.log(100 * lengths_s),
+        "frame_gap": frame_gaps,
+        "usual_frame_gap": max(float(np.median(frame_gaps)), POOREST_USUAL_GAP),
+    }
+    return np.asarray(sum(DOUBT_WEIGHTS[name] * cue for name, cue in cues.items()))
 
 
 class Examiner:
@@ -112,13 +143,15 @@ class Examiner:
         right = np.zeros((len(spoken), len(self.rivals.labels)), bool)
         foreign = np.tile(self._foreign, (len(spoken), 1))
         for row, phone in enumerate(spoken):
-            right[row, self._labels(accepted.get(id(phone), ()) + (phone.phone,))] = True
+            right[row, self._labels((*accepted.get(id(phone), ()), phone.phone))] = True
             foreign[row, self._labels((phone.said or "",))] = False
         fits -= np.where(right, fits[:, :-1], -1e3).max(axis=1, keepdims=True)
         others = np.where(right | foreign, -1e3, fits[:, :-1])
         rivals = [self.rivals.labels[index] for index in others.argmax(axis=1)]
-        columns = (-others.max(axis=1)).tolist(), rivals, (-fits[:, -1]).tolist(), frame_gaps.tolist(), others
-        return dict(zip(map(id, spoken), map(PhoneEvidence, *columns, phone_averages(streams, alignment)), strict=True))
+        doubts = _doubts(others, frame_gaps, np.array([length(phone) for phone in spoken])).tolist()
+        columns = (-others.max(axis=1)).tolist(), rivals, (-fits[:, -1]).tolist(), frame_gaps.tolist(), doubts, others
+        found = map(PhoneEvidence, *columns, phone_averages(streams, alignment))
+        return dict(zip(map(id, spoken), found, strict=True))
 
     def _labels(self, phones: tuple[str, ...]) -> list[int]:
         """Aspiration is the detector's business, so either form of a plosive counts."""

@@ -1,5 +1,6 @@
 """A reading as a row of numbers for each expected phone, by source of evidence."""
 
+import itertools
 from functools import cache
 
 import numpy as np
@@ -30,7 +31,7 @@ def expert_features(reading: Reading, norms: Norms, neural: bool) -> Features:
     words, prosody = reading.alignment.words, reading.prosody
     spoken = list(reading.alignment.spoken())
     stretch = dict(zip(map(id, spoken), prosody.stretch.tolist(), strict=True))
-    gaps = {id(a): (b.start or 0) - (a.end or 0) for a, b in zip(spoken, spoken[1:], strict=False)}
+    gaps = {id(a): (b.start or 0) - (a.end or 0) for a, b in itertools.pairwise(spoken)}
     centred = (prosody.cues - prosody.cues.mean(axis=0)) / [1, 8, 4] if len(prosody.cues) else prosody.cues
     cues = {id(syllable.vowel): row for syllable, row in zip(prosody.syllables, centred.tolist(), strict=True)}
     stress = word_stress(prosody, norms)
@@ -87,14 +88,13 @@ def expert_features(reading: Reading, norms: Norms, neural: bool) -> Features:
                     rows["durations"].append([0] * 4 + pace),
                 )
                 continue
-            doubt = np.logaddexp(0, np.logaddexp.reduce(found.rivals))
             near = np.partition(found.rivals, -4)[-4:].mean()
             rows["gop"].append(
                 [
                     _squashed(found.margin),
                     _squashed(found.presence),
                     _squashed(-near),
-                    -np.log1p(doubt),
+                    -found.doubt / 2 - 1,
                     2 * max(found.frame_gap, -3),
                 ]
             )

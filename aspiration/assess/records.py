@@ -17,7 +17,7 @@ FORMAT = 1
 Record = dict[str, Any]
 LEAST_SPEECH_SHARE = 0.02
 # The mean frame gap at which a reading is surely of the prompt, and at which it surely is not.
-MATCHING_GAP, MISMATCHED_GAP = -0.65, -1.0
+MATCHING_GAP, MISMATCHED_GAP = -0.55, -0.85
 HALF_READ = 0.7
 STRESS_DOUBT = 0.15  # stress is called wrong when the expected syllable is less likely than this
 WORST_PHONE_WEIGHT = 0.2  # in a word's score

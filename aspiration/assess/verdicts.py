@@ -10,12 +10,9 @@ from aspiration.assess.evidence import PhoneEvidence, Reading
 from aspiration.tokens import Plosive
 from baseline_mfcc.hmm.alignment import AlignedPhone
 from baseline_mfcc.lexicon.articulators import by_state, positions, stream_classes
-from baseline_mfcc.lexicon.phones import aspiration_pair, describe
+from baseline_mfcc.lexicon.phones import aspiration_pair, is_plosive
 from baseline_mfcc.tables import pairs, table
 
-# By how much a phone that no rule proposed must fit better before it is reported as heard, or as left out.
-OPEN_MARGIN, OPEN_DELETION_MARGIN = 3.5, 3.5
-GOP_MIDPOINT, GOP_SPREAD = -3.0, 1.0  # the margin that scores 50, and how fast the score falls around it
 WRONG_SCORE = 45  # the most that a phone heard as another can score
 # A plosive with no vowel after it shows little aspiration, so it is judged only on this much evidence.
 UNRELEASED_LIMIT = 2.5
@@ -42,10 +39,10 @@ def logistic(value: float) -> float:
 def judge_phone(phone: AlignedPhone, evidence: PhoneEvidence | None, may_vanish: bool) -> Verdict:
     if evidence is None:
         return Verdict(phone, phone.phone, 100) if phone.accepted else Verdict(phone, None, 0)
-    score = 100 * logistic((min(evidence.margin, evidence.presence + 1) - GOP_MIDPOINT) / GOP_SPREAD)
-    if may_vanish and evidence.presence < min(-OPEN_DELETION_MARGIN, evidence.margin):
+    score, doubted = 100 * logistic(-evidence.doubt), evidence.doubt > 0
+    if doubted and may_vanish and evidence.presence < min(0, evidence.margin):
         return Verdict(phone, None, 0)
-    if evidence.margin < -OPEN_MARGIN:
+    if doubted and evidence.margin < 0:
         heard = evidence.rival
     elif not phone.accepted and phone.said:
         heard = phone.said
@@ -68,14 +65,8 @@ def judge_aspiration(
         "log_ratio": round(log_ratio, 3),
         "initial": plosive.initial,
     }
-    said = verdict.phone.said or ""
-    if (
-        plosive.aspirated is None
-        or not enforce
-        or (verdict.phone.accepted and not describe(said).place == plosive.place)
-    ):
-        return
-    if verdict.phone.accepted and describe(said).kind != plosive.kind:  # an accepted fricative or flap
+    accepted_fricative_or_flap = verdict.phone.accepted and not is_plosive(verdict.phone.said or "")
+    if plosive.aspirated is None or not enforce or accepted_fricative_or_flap:
         return
     lenience = (0 if phonemic else ENGLISH_LIMIT) + (0 if plosive.opens else UNRELEASED_LIMIT)
     toward_target = (log_ratio if plosive.aspirated else -log_ratio) + lenience

@@ -1,4 +1,4 @@
-"""The `neural` detector: logistic regression on wav2vec2's frames around the vowel onset."""
+"""The `neural` detector: ridge regression on wav2vec2's frames around the burst and the vowel onset."""
 
 from collections.abc import Mapping, Sequence
 from typing import Self
@@ -9,13 +9,30 @@ from aspiration.acoustics import wav2vec2
 from aspiration.detectors.base import Observations, TokenDetector, balancing_weights
 from aspiration.tokens import Plosive, Speech
 
-LAYERS = (5,)
-SPANS_S = ((-0.06, 0), (0, 0.06))
-REGULARISATION = 0.001
+LAYERS = (2, 4, 5)
+AROUND_BOUNDARY_S, AFTER_BURST_S = ((-0.06, 0), (0, 0.06)), ((0, 0.04), (0.04, 0.1))
+SHRINKAGE = 2.0  # for each dimension
+MOST_TOKENS = 4000  # the lightest beyond this are left out, as the cost grows with its cube
+LOGIT_SCALE = 5.0  # a fit to targets of -1 and 1 is about this much flatter than the log odds
+
+
+def _ridge(points: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Slopes, then the intercept. Solved in the dual, as there are fewer tokens than dimensions."""
+    mean, spread, roots = weights @ points / weights.sum(), points.std(axis=0) + 1e-4, np.sqrt(weights)
+    points -= mean
+    points /= spread
+    points *= roots[:, None]
+    gram = points @ points.T
+    gram[np.diag_indices(len(gram))] += SHRINKAGE * points.shape[1]
+    slopes = points.T @ np.linalg.solve(gram, targets * roots) / spread
+    return np.append(slopes, -slopes @ mean)
 
 
 class Neural(TokenDetector):
+    """One regression for unvoiced plosives and one for voiced. Those with no vowel after them get no verdict."""
+
     name = "neural"
+    most_utterances = 600
 
     def __init__(self, weights: np.ndarray) -> None:
         self.weights = weights
@@ -23,22 +40,32 @@ class Neural(TokenDetector):
     @staticmethod
     def observe(speech: Speech) -> Observations:
         frames = wav2vec2.embed(speech.samples, LAYERS)
-        means = [[wav2vec2.mean_over(frames, p.end + a, p.end + b) for a, b in SPANS_S] for p in speech.plosives]
-        return {"embedding": np.array(means, np.float16).reshape(len(means), -1)}
+        bursts = np.concatenate([batch.excerpts.seconds(batch.landmarks.burst) for batch in speech.batches()])
+        means = [
+            [wav2vec2.mean_over(frames, p.end + a, p.end + b) for a, b in AROUND_BOUNDARY_S]
+            + [wav2vec2.mean_over(frames, burst + a, burst + b) for a, b in AFTER_BURST_S]
+            for p, burst in zip(speech.plosives, bursts, strict=True)
+        ]
+        flags = {name: np.array([getattr(p, name) for p in speech.plosives]) for name in ("voiced", "opens")}
+        return {"embedding": np.array(means, np.float16).reshape(len(means), -1), **flags}
 
     @classmethod
     def fit(cls, observations: Observations, plosives: Sequence[Plosive], effort: int = 1) -> Self:
-        from sklearn.linear_model import LogisticRegression
-
-        points = observations["embedding"].astype(np.float32)
-        mean, spread = points.mean(axis=0), points.std(axis=0) + 1e-4
-        learner = LogisticRegression(C=REGULARISATION, max_iter=200)
-        learner.fit((points - mean) / spread, [p.aspirated for p in plosives], balancing_weights(plosives))
-        slopes = learner.coef_[0] / spread
-        return cls(np.append(slopes, learner.intercept_[0] - slopes @ mean))
+        targets = np.array([1 if p.aspirated else -1 for p in plosives], np.float32)
+        weights, embeddings = balancing_weights(plosives).astype(np.float32), observations["embedding"]
+        fitted = np.full((2, embeddings.shape[1] + 1), np.nan, np.float32)
+        for voiced in 0, 1:
+            rows = np.flatnonzero(observations["opens"] & (observations["voiced"] == voiced))
+            rows = rows[np.argsort(-weights[rows], kind="stable")[: MOST_TOKENS * effort]]
+            if len(set(targets[rows])) == 2:
+                fitted[voiced] = _ridge(embeddings[rows].astype(np.float32), targets[rows], weights[rows])
+        return cls(LOGIT_SCALE * fitted)
 
     def judge(self, observations: Observations) -> np.ndarray:
-        return observations["embedding"].astype(np.float32) @ self.weights[:-1] + self.weights[-1]
+        both = observations["embedding"].astype(np.float32) @ self.weights[:, :-1].T + self.weights[:, -1]
+        return np.where(observations["opens"], np.where(observations["voiced"], both[:, 1], both[:, 0]), 0).astype(
+            float
+        )
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {"weights": self.weights}

@@ -1,7 +1,7 @@
 """Run detectors over folds, so that each token gets one held-out log-likelihood ratio from each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +23,9 @@ from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.training import TrainOptions, require_examples, train_examples
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.progress import log
+
+# With more Gaussians than its data supports, a rare aspirate's model loses the forced choice on new voices.
+FRAMES_FOR_A_GAUSSIAN_IN_EACH_STATE = 90_000
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,9 @@ def _hear(
 
 
 def _train_hmm(examples: list[Example], design: Design, folder: Path, options: TrainOptions, jobs: Jobs) -> Model:
+    if options.phones != "broad":
+        supported = sum(example.frames for example in examples) // FRAMES_FOR_A_GAUSSIAN_IN_EACH_STATE
+        options = replace(options, gaussians_per_state=int(np.clip(supported, 2, options.gaussians_per_state)))
     train_examples(examples, design.sources[:1], folder, options, jobs)
     return Model(folder)
 

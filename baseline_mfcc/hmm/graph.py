@@ -20,11 +20,11 @@ PAUSE, FILLER = -1, -2  # in place of a word's index
 class Disfluency:
     """The costs of leaving the prompt. They are in nats, against acoustic scores after the model's scale."""
 
-    skip_word: float = 6.0
-    repeat_word: float = 7.0
-    stop_early: float = 12.0
-    filler: float = 7.0
-    filler_frame: float = 0.7  # how far a filler's frame scores below the best-fitting state
+    skip_word: float = 10.0
+    repeat_word: float = 10.0
+    stop_early: float = 15.0
+    filler: float = 9.0
+    filler_frame: float = 1.4  # how far a filler's frame scores below the best-fitting state
 
 
 class Tag(NamedTuple):

@@ -117,8 +117,9 @@ def _alignment(plan: Sequence[WordPlan], segments: list[Segment], duration: floa
             extras.append(Interval(segment.start, segment.end, ""))
         elif tag.word != PAUSE:
             if tag[:2] != previous[:2] or (tag.slot, *tag[4:]) <= (previous.slot, *previous[4:]):
-                if earlier := attempts.get(tag.word):  # of a repeated word, the last attempt counts
-                    extras.append(Interval(earlier[0].start, earlier[-1].end, plan[tag.word].text))
+                while attempts and next(reversed(attempts)) >= tag.word:  # of repeated words, the last attempt counts
+                    index, earlier = attempts.popitem()
+                    extras.append(Interval(earlier[0].start, earlier[-1].end, plan[index].text))
                 attempts[tag.word] = []
             attempts[tag.word].append(segment)
         previous = tag

@@ -16,7 +16,7 @@ MOST_RULES, MOST_CONTEXT, LONGEST_OUTPUT, DEEPEST_INCLUDE = 1000, 4, 4, 8
 EDGE, NOTHING = "#", ("0", "∅")
 GENERAL = "indian"
 RULE = re.compile(
-    r"(?P<name>[\w-]+)\s*:\s*(?P<source>\S+|\{[^{}]*\})\s*(?:->|→)\s*(?P<output>[^/]+?)"
+    r"(?P<name>[\w-]+)\s*:\s*(?P<source>[+-]?\{[^{}]*\}|\S+?)\s*(?:->|→)\s*(?P<output>[^/]+?)"
     r"(?:\s*/(?P<left>[^_]*)_(?P<right>[^_]*?))?(?:\s+cost\s+(?P<cost>\S+))?(?P<accepted>\s+accepted)?"
 )
 FORM = "`name: from -> to / left _ right cost 2 accepted`, where all after `to` is optional"

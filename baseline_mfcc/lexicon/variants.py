@@ -27,6 +27,7 @@ from baseline_mfcc.lexicon.words import MOST_REMEMBERED, Entries, Pronunciation,
 
 MOST_CHOICES = 32  # for one phone
 LISTED = "lexicon"  # in place of a rule's name, for a variant from a user's lexicon
+OTHER_FORM_COST = 0.5  # when listing: puts a word's first pronunciation first
 HABIT_PRIOR = 3.0  # how many chances a rule's own cost counts for, against the speaker's record
 
 
@@ -173,7 +174,7 @@ def consistent_variants(plan: Sequence[WordPlan], limit: int) -> list[Variant]:
     for word in plan:
         for number, form in enumerate(word.forms):
             listed = [choice.cost for slot in form for choice in slot.choices if choice.rule == LISTED]
-            costs |= {(word.text, number): sum(listed)} if number else {}
+            costs |= {(word.text, number): sum(listed) or OTHER_FORM_COST} if number else {}
             for choice in (choice for slot in form for choice in slot.choices if choice.rule not in ("", LISTED)):
                 costs[choice.rule, 0] = max(0, min(choice.cost, costs.get((choice.rule, 0), math.inf)))
     habits = sorted(costs, key=lambda habit: costs[habit])
