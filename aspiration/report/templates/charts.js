@@ -76,8 +76,9 @@ function pitchChart(tracks, words, chosen, span) {
   const height = 110, x = scale(...span), pitch = framesOf(tracks.pitch, span);
   const reference = tracks.reference_pitch?.filter(([time]) => time >= span[0] && time <= span[1]);
   const reach = Math.max(PITCH_RANGE_ST, ...pitch.map(([, value]) => Math.min(Math.abs(value) + 1, 14)));
-  // A name that is wider than its word on a phone's screen would run into the next.
-  const name = word => word === chosen || (word.end - word.start) / (span[1] - span[0]) > 0.022 * word.text.length;
+  // A name that is wider than its word would run into the next.
+  const lettersPerSecond = Math.min(innerWidth, 600) / 7.5 / (span[1] - span[0]);
+  const name = word => word === chosen || (word.end - word.start) * lettersPerSecond > word.text.length;
   return html("figure", { class: "pitch" },
     html("figcaption", {}, html("b", {}, "Pitch"), key("heard", "this reading"),
       reference && key("expected", "model speaker"), html("span", { class: "key" }, "semitones from the median")),

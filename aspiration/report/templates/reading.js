@@ -3,7 +3,7 @@
 
 const MARKS = { good: "✓", fair: "~", poor: "✗" };
 const MEASURES = { lag_vot_ms: ["Burst to vowel", "ms"], h1_h2_db: ["Breathiness, H1-H2", "dB"] };
-const WORD_MARGIN_S = 0.06, PITCH_REACH_S = 4;
+const WORD_MARGIN_S = 0.06, PITCH_REACH_S = 2.5;
 
 const grade = (score, legend) => score >= legend.good ? "good" : score >= legend.fair ? "fair" : "poor";
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -73,9 +73,10 @@ function plosiveMeasures({ phone, aspiration }, legend) {
   const target = { true: "aspirated", false: "unaspirated" }[aspiration.expected];
   const charts = Object.entries(MEASURES).map(([name, [title, unit]]) => natives.length > 0 && aspiration[name] !== null &&
     nativesChart(title, unit, aspiration[name], Object.fromEntries(natives.map(([side, all]) => [side, all[name]])), target));
+  const verdict = aspiration.verdict === "unsure" ? "was in between" : `was ${aspiration.verdict}`;
   const figures = `${Math.round(100 * aspiration.probability)}% likely aspirated, VOT ${Math.round(aspiration.vot_ms)} ms`;
   return html("div", { class: "plosive" },
-    html("p", {}, html("b", {}, ipa(phone), ` ${aspiration.verdict}`), " ", html("span", { class: "note" }, figures)),
+    html("p", {}, html("b", {}, ipa(phone), ` ${verdict}`), " ", html("span", { class: "note" }, figures)),
     html("div", { class: "grid" }, charts));
 }
 
@@ -122,6 +123,7 @@ function readingView(reading, legend, { previous, prefer = () => false, articula
 
   const weakness = word => (word.start === null ? 1000 : word.score) - 2000 * prefer(word);
   choose(record.words.reduce((best, word, i) => weakness(word) < weakness(record.words[best]) ? i : best, 0), false);
+  requestAnimationFrame(() => { words.scrollTop = words.querySelector("[aria-pressed=true]").offsetTop - 100; });
   return html("div", { class: "reading" },
     scoreTiles(record, legend, previous),
     record.reason && html("p", { class: "poor reason" }, record.reason),
