@@ -18,7 +18,7 @@ from baseline_mfcc.hmm.graph import Disfluency
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.streams import PosteriorStreams, phone_averages
 from baseline_mfcc.hmm.variant_decoding import decode_consistently
-from baseline_mfcc.lexicon.phones import aspiration_pair
+from baseline_mfcc.lexicon.phones import aspiration_pair, is_vowel
 from baseline_mfcc.lexicon.plans import WordPlan
 from baseline_mfcc.lexicon.variants import Accent
 from baseline_mfcc.lexicon.words import Lexicon, Word
@@ -42,6 +42,7 @@ class PhoneEvidence(NamedTuple):
 
     margin: float  # of the best accepted form over the best other phone
     rival: str  # that other phone
+    alike: str | None  # the best other vowel for a vowel, or consonant for a consonant, if it fits better
     presence: float  # of the best accepted form over no phone at all
     frame_gap: float
     doubt: float  # the log odds that it was some other phone
@@ -95,6 +96,7 @@ class Examiner:
         # A phone that only a rule brings in is heard only where that rule puts it.
         own = {self.rivals.index(phone) for phone in lexicon.phones()}
         self._foreign = np.array([index not in own for index in range(len(self.rivals.labels))])
+        self._vowels = np.array(list(map(is_vowel, self.rivals.labels)))
         self._accepted: dict[tuple[str, ...], list[int]] = {}
 
     def examine(
@@ -148,8 +150,19 @@ class Examiner:
         fits -= np.where(right, fits[:, :-1], -1e3).max(axis=1, keepdims=True)
         others = np.where(right | foreign, -1e3, fits[:, :-1])
         rivals = [self.rivals.labels[index] for index in others.argmax(axis=1)]
+        vowels = np.array([is_vowel(phone.phone) for phone in spoken], bool)
+        of_its_kind = np.where(vowels[:, None] == self._vowels, others, -1e3)
+        alike = [self.rivals.labels[row.argmax()] if row.max() > 0 else None for row in of_its_kind]
         doubts = _doubts(others, frame_gaps, np.array([length(phone) for phone in spoken])).tolist()
-        columns = (-others.max(axis=1)).tolist(), rivals, (-fits[:, -1]).tolist(), frame_gaps.tolist(), doubts, others
+        columns = (
+            (-others.max(axis=1)).tolist(),
+            rivals,
+            alike,
+            (-fits[:, -1]).tolist(),
+            frame_gaps.tolist(),
+            doubts,
+            others,
+        )
         found = map(PhoneEvidence, *columns, phone_averages(streams, alignment))
         return dict(zip(map(id, spoken), found, strict=True))
 

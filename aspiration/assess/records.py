@@ -18,6 +18,8 @@ Record = dict[str, Any]
 LEAST_SPEECH_SHARE = 0.02
 # The mean frame gap at which a reading is surely of the prompt, and at which it surely is not.
 MATCHING_GAP, MISMATCHED_GAP = -0.55, -0.85
+# A short word has few phones, and one wrong sound must not make it another word.
+WORST_GAP, USUAL_GAP, PRIOR_PHONES = -1.7, -0.3, 3
 HALF_READ = 0.7
 STRESS_DOUBT = 0.15  # stress is called wrong when the expected syllable is less likely than this
 WORST_PHONE_WEIGHT = 0.2  # in a word's score
@@ -78,8 +80,9 @@ def _word_score(word: AlignedWord, verdicts: Sequence[Verdict]) -> float:
 
 def prompt_match(reading: Reading) -> float:
     """From 0 for other words to 1 for the prompt's, blind to aspiration."""
-    gaps = [max(found.frame_gap, 2 * MISMATCHED_GAP) for found in reading.phones.values()]
-    return float(np.clip((np.mean(gaps) - MISMATCHED_GAP) / (MATCHING_GAP - MISMATCHED_GAP), 0, 1)) if gaps else 0.0
+    gaps = [max(found.frame_gap, WORST_GAP) for found in reading.phones.values()]
+    mean = (sum(gaps) + PRIOR_PHONES * USUAL_GAP) / (len(gaps) + PRIOR_PHONES)
+    return float(np.clip((mean - MISMATCHED_GAP) / (MATCHING_GAP - MISMATCHED_GAP), 0, 1)) * bool(gaps)
 
 
 def _reason(reading: Reading, completeness: float, matching: float) -> str | None:

@@ -1,5 +1,6 @@
 """What was heard for each phone, how good it was, and what to do about it."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -42,8 +43,8 @@ def judge_phone(phone: AlignedPhone, evidence: PhoneEvidence | None, may_vanish:
     score, doubted = 100 * logistic(-evidence.doubt), evidence.doubt > 0
     if doubted and may_vanish and evidence.presence < min(0, evidence.margin):
         return Verdict(phone, None, 0)
-    if doubted and evidence.margin < 0:
-        heard = evidence.rival
+    if doubted and evidence.alike:
+        heard = evidence.alike
     elif not phone.accepted and phone.said:
         heard = phone.said
     else:
@@ -120,6 +121,13 @@ def judge(reading: Reading, unsure: float, phonemic: bool, enforce_aspiration: b
         ]
         for w, word in enumerate(reading.alignment.words)
     ]
+    for verdicts in words:
+        for first, second in itertools.pairwise(verdicts):
+            # Where one half of a geminate ends is arbitrary, so one good half vouches for both.
+            if aspiration_pair(first.phone.phone) == aspiration_pair(second.phone.phone):
+                if first.heard == first.phone.phone or second.heard == second.phone.phone:
+                    first.heard, second.heard = first.phone.phone, second.phone.phone
+                first.score = second.score = max(first.score, second.score)
     measures = np.column_stack([reading.measurements.column(name) for name in MEASURES]).round(4).tolist()
     for plosive, log_ratio, values in zip(reading.speech.plosives, reading.log_ratios.tolist(), measures, strict=True):
         verdict = words[plosive.word_index][plosive.phone_index]

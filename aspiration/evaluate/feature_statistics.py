@@ -7,7 +7,7 @@ import numpy as np
 from aspiration.acoustics import ap_features
 from aspiration.acoustics.ap_features import PAPER_INSTANTS_MS, SWEPT_INSTANTS_MS
 from aspiration.detectors.ap_gmm import ApGmm
-from aspiration.training.observations import TokenSet
+from aspiration.detectors.observations import TokenSet
 from baseline_mfcc.lexicon.phones import known_phones
 
 SIGNIFICANCE = 0.01

@@ -12,9 +12,9 @@ from aspiration.acoustics.ap_features import FEATURES
 from aspiration.detectors.ap_gmm import ApGmm
 from aspiration.detectors.base import TokenDetector
 from aspiration.detectors.mfcc_hmm import MfccHmm
+from aspiration.detectors.observations import Observed, TokenSet, observe
 from aspiration.evaluate.folds import Fold, make_folds
 from aspiration.listening import Listener
-from aspiration.training.observations import Observed, TokenSet, observe
 from baseline_mfcc.corpus.records import Utterance
 from baseline_mfcc.errors import InputError
 from baseline_mfcc.hmm.data_dir import Example, Source, extract

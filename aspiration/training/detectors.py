@@ -8,12 +8,12 @@ import numpy as np
 
 from aspiration.detectors.base import TokenDetector
 from aspiration.detectors.mfcc_hmm import MfccHmm
+from aspiration.detectors.observations import Observed, TokenSet, observe
 from aspiration.evaluate import metrics
 from aspiration.evaluate.folds import Fold, make_folds
 from aspiration.listening import Listener
 from aspiration.tokens import Plosive, Speech
 from aspiration.training.norms import evenly
-from aspiration.training.observations import Observed, TokenSet, observe
 from baseline_mfcc.corpus.records import Utterance
 from baseline_mfcc.errors import InputError
 from baseline_mfcc.hmm.data_dir import Source

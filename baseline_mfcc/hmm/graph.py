@@ -1,7 +1,6 @@
 """A plan as a graph of a model's units, and that graph as an FST of HMM states."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -121,8 +120,7 @@ class StateGraph:
         self.depths: list[int] = []  # its index within its unit
         self._state_pdfs: list[int] = []
         self._units, self._model = units, model
-        self._columns: dict[int, int] = defaultdict(lambda: len(self._columns) + 1)
-        self._columns[-1] = 1
+        self._columns = {-1: 1}  # by pdf
         self._lines: list[str] = []
         self._templates: dict[tuple[str, str, str, bool], tuple[Callable[..., str], list[int]]] = {}
         self._next_units: dict[int, set[str]] = {}
@@ -205,7 +203,8 @@ class StateGraph:
         def enter(state: int) -> str:
             if state == len(hmm):
                 return "{1} 0 0"
-            return f"{{{3 + state}}} {self._columns[hmm[state][0]]} {{{3 + len(hmm) + state}}}"
+            column = self._columns.setdefault(hmm[state][0], len(self._columns) + 1)
+            return f"{{{3 + state}}} {column} {{{3 + len(hmm) + state}}}"
 
         lines = [f"{{0}} {enter(0)} {{2}}"] + [
             f"{{{3 + state}}} {enter(target)} {-self._model.scale * log_prob:.4f}"
