@@ -5,6 +5,8 @@
 #   --lang L          its language (default: hi)
 #   --test CORPUS     test on this corpus, in place of cross-validating
 #   --test-lang L     its language (default: --lang)
+#   --detector NAME   one to compare beside the paper's two: contour, neural or none (default: contour; for the
+#                     demo, none). neural needs ASPIRATION_EXTRAS=neural
 #   --out DIR         where results go (default: exp/<corpus name>)
 #   --stage N         start at stage N: 0 check, 1 train, 2 align, 3 measure, 4 compare
 #   --stop-stage N    stop after stage N
@@ -12,13 +14,13 @@
 #   --cmd CMD         where jobs run (default: see recipes/cmd.sh)
 set -euo pipefail
 recipe=$(dirname "$0")
-corpus= lang=hi test= test_lang= out= stage=0 stop_stage=4 nj= cmd=
+corpus= lang=hi test= test_lang= detector= out= stage=0 stop_stage=4 nj= cmd=
 . "$recipe/../options.sh"
 . "$recipe/../cmd.sh"
 . "$recipe/../path.sh"
 
 if [[ -z $corpus ]]; then
-  corpus=$recipe/demo
+  corpus=$recipe/demo detector=${detector:-none}
   echo "No --corpus: using the demo corpus, which is SYNTHETIC speech." >&2
 fi
 out=${out:-exp/$(basename "$(cd "$corpus" 2>/dev/null && pwd || echo "$corpus")")}
@@ -44,7 +46,7 @@ fi
 # Stage 1's model has heard every speaker, so the comparison trains its own in each fold.
 if stage 4 "compare the detectors"; then
   aspiration compare "${common[@]}" --out "$out/compare" $(conf "$recipe/conf/compare.conf") \
-    ${test:+--test "$test"} ${test_lang:+--test-lang "$test_lang"}
+    --detector "${detector:-contour}" ${test:+--test "$test"} ${test_lang:+--test-lang "$test_lang"}
   echo "Report: $out/compare/report.html"
 fi
 

@@ -30,7 +30,8 @@ def test_a_wrong_call_exits_with_2(tmp_path, arguments):
 
 
 def test_a_slice_of_real_hindi(shared_data, subset, tmp_path):
-    result = recipe(tmp_path, "--corpus", subset(shared_data / "hindi-read", tmp_path / "my slice", 40, 3))
+    corpus = subset(shared_data / "hindi-read", tmp_path / "my slice", 50, 2)
+    result = recipe(tmp_path, "--corpus", corpus, "--detector", "none")
     assert result.returncode == 0, result.stderr
     out = tmp_path / "exp/my slice"
     assert all((out / name).exists() for name in ("mono/final.mdl", "align/phones.ctm", "measure/tokens.csv"))
