@@ -10,7 +10,7 @@ from baseline_mfcc.corpus.audio import RATE
 
 def add_noise(samples: np.ndarray, snr_db: float, rng: np.random.Generator, slope: float = 0) -> np.ndarray:
     """Noise below the mean power of the samples. Its power falls as frequency to the -`slope`: 0 white, 1 pink."""
-    noise = rng.standard_normal(samples.shape, np.float32)
+    noise: np.ndarray = rng.standard_normal(samples.shape, np.float32)
     if slope:
         gains = np.maximum(np.fft.rfftfreq(samples.shape[-1], 1 / RATE), 50) ** (-slope / 2)
         noise = np.fft.irfft(np.fft.rfft(noise) * gains, samples.shape[-1])

@@ -98,9 +98,8 @@ class Encoder:
             for layer in range(max(layers)):
                 name = f"encoder.layers.{layer}"
                 parts = (F.linear(hidden, *self._pair(f"{name}.attention.{part}_proj")) for part in "qkv")
-                attended = F.scaled_dot_product_attention(
-                    *(p.view(1, len(hidden), HEADS, -1).transpose(1, 2) for p in parts)
-                )
+                query, key, value = (p.view(1, len(hidden), HEADS, -1).transpose(1, 2) for p in parts)
+                attended = F.scaled_dot_product_attention(query, key, value)
                 attended = F.linear(attended[0].transpose(0, 1).flatten(1), *self._pair(f"{name}.attention.out_proj"))
                 hidden = self._norm(hidden + attended, f"{name}.layer_norm")
                 inner = F.gelu(F.linear(hidden, *self._pair(f"{name}.feed_forward.intermediate_dense")))

@@ -82,11 +82,9 @@ def expert_features(reading: Reading, norms: Norms, neural: bool) -> Features:
             )
             if found is None:
                 missing = [-2.0 if omitted else 0.0] * 5
-                (
-                    rows["gop"].append(missing),
-                    rows["articulators"].append([0] * 17),
-                    rows["durations"].append([0] * 4 + pace),
-                )
+                rows["gop"].append(missing)
+                rows["articulators"].append([0] * 17)
+                rows["durations"].append([0] * 4 + pace)
                 continue
             near = np.partition(found.rivals, -4)[-4:].mean()
             rows["gop"].append(

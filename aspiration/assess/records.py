@@ -49,7 +49,7 @@ def _added(word: AlignedWord) -> list[AlignedPhone]:
 def _word_record(word: AlignedWord, verdicts: Sequence[Verdict], score: float, stress: Stress | None) -> Record:
     start, end = word.span() or (None, None)
     wrong = _added(word) or any(verdict.heard != verdict.phone.phone for verdict in verdicts)
-    record = {
+    record: Record = {
         "text": word.text,
         "start": _time(start),
         "end": _time(end),

@@ -112,7 +112,7 @@ class Scorer:
         self._enforce_aspiration = self._phonemic or target != "indian"
         self.neural = detector == Neural.name
         accent = load_accent(
-            lang, l1 and str(l1), target, Path(variants) if variants else None, self._phonemic, self.model.has
+            lang, str(l1) if l1 else None, target, Path(variants) if variants else None, self._phonemic, self.model.has
         )
         self.detector = load_detector(detector, self.model)
         all_norms = read_json(bundled.own_or_bundled(self.model.folder, bundled.NORMS_FILE))
@@ -154,9 +154,12 @@ class Scorer:
         model_prosody = None if reference is None else self._model_prosody(reference, words)
         match = prosodic.match(reading.prosody, model_prosody) if model_prosody else None
         stress = prosodic.word_stress(reading.prosody, self.norms, model_prosody)
-        prediction = self.experts and self.experts.predict(
-            expert_features(reading, self.norms, self.neural), [len(word.phones) for word in reading.alignment.words]
-        )
+        prediction = None
+        if self.experts:
+            prediction = self.experts.predict(
+                expert_features(reading, self.norms, self.neural),
+                [len(word.phones) for word in reading.alignment.words],
+            )
         verdicts = judge(reading, self.detector.unsure, self._phonemic, self._enforce_aspiration)
         record = make_record(reading, verdicts, self.norms, stress, prediction, match)
         if self._hamm:

@@ -128,7 +128,7 @@ class ApGmm(TokenDetector):
         return ratios
 
     def arrays(self) -> dict[str, np.ndarray]:
-        arrays = {}
+        arrays: dict[str, np.ndarray] = {}
         for kind, (instants, columns, *sides) in self.classes.items():
             arrays |= {f"{kind}.instants": instants, f"{kind}.columns": columns}
             for side, mixture in enumerate(sides):

@@ -16,7 +16,7 @@ SIGNIFICANCE = 0.01
 class Row(NamedTuple):
     phone: str
     group: str
-    count: int
+    tokens: int
     means: np.ndarray
     deviations: np.ndarray
     p_values: np.ndarray  # against the row it is compared with; NaN if there is none

@@ -28,9 +28,9 @@ def make_folds(speakers: Sequence[str], prompts: Sequence[str], trains: np.ndarr
     """Each utterance marked in `tested` is tested once, by folds that learn from those marked in `trains`."""
     speaker_ids, prompt_ids = (np.unique(names, return_inverse=True)[1] for names in (speakers, prompts))
     readers = defaultdict(set)
-    for index in np.flatnonzero(trains):
+    for index in np.flatnonzero(trains).tolist():
         readers[prompts[index]].add(speakers[index])
-    shared = np.mean([bool(readers[prompts[index]] - {speakers[index]}) for index in np.flatnonzero(tested)])
+    shared = np.mean([bool(readers[prompts[index]] - {speakers[index]}) for index in np.flatnonzero(tested).tolist()])
     same_speakers = bool(set(speaker_ids[trains]) & set(speaker_ids[tested]))
     groups = _dealt(speakers, SPEAKER_FOLDS if same_speakers else 1) * PROMPT_FOLDS
     groups += _dealt(prompts, PROMPT_FOLDS if shared > SHARED_PROMPTS else 1)

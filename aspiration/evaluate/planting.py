@@ -86,6 +86,7 @@ def plant(
             chosen.setdefault(site.word, []).append(site)
     planted = Planted([], [], [])
     for index, (text, (phones, stress)) in enumerate(zip(texts, spoken, strict=True)):
+        rows: list[tuple[str, int, tuple[str, ...], str]]
         rows = [(phone, level, (phone,), "") for phone, level in zip(phones, stress, strict=True)]
         for _, first, last, source, rule in sorted(chosen.get(index, []), reverse=True):
             level = max(stress[first:last], default=0)

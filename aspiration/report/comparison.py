@@ -98,7 +98,7 @@ def _ablation_table(results: dict[str, Any]) -> Table:
 
 def _statistics_table(title: str, trials: Trials, groups: dict[str, np.ndarray], against: str) -> Table:
     rows = [
-        [row.phone, row.group, str(row.count)]
+        [row.phone, row.group, str(row.tokens)]
         + [
             f"{number(mean, 1 + (name == 'f1_f3_sync'))} ({number(deviation, 1 + (name == 'f1_f3_sync'))})"
             + " *" * bool(p < feature_statistics.SIGNIFICANCE)

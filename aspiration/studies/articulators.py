@@ -162,8 +162,8 @@ def study_articulators(corpus: Corpus, analyser: Analyser, jobs: Jobs) -> tuple[
         )
         if min(wrong.sum(), (~wrong).sum()) >= FEWEST_TOKENS:
             hamm, network = (np.array([token.vectors[n] for _, token in rows]) for n in range(len(SYSTEMS)))
-            row = {"right": int((~wrong).sum()), "wrong": int(wrong.sum())}
-            row |= {f"hamm_{name}": value for name, value in _classify(hamm, wrong, splits).items()}  # type: ignore[misc]
+            row: dict[str, Any] = {"right": int((~wrong).sum()), "wrong": int(wrong.sum())}
+            row |= {f"hamm_{name}": value for name, value in _classify(hamm, wrong, splits).items()}
             decoded = np.array([token.decoded == rule if rule else bool(token.decoded) for _, token in rows])
             others = {
                 "network_streams": _classify(network, wrong, splits)["accuracy"],

@@ -67,11 +67,11 @@ def agreement(predictions: Sequence[Prediction], rated: Sequence[Rated]) -> dict
 
 
 def _cross_validate(rated: Sequence[Rated], folds: np.ndarray, sources: Sequence[str]) -> dict[str, float | None]:
-    predictions = {}
+    predictions: dict[int, Prediction] = {}
     for fold in np.unique(folds):
-        model = fit_experts([rated[index] for index in np.flatnonzero(folds != fold)], sources, members=1)
+        model = fit_experts([rated[index] for index in np.flatnonzero(folds != fold).tolist()], sources, members=1)
         predictions |= {
-            i: model.predict(rated[i].features, rated[i].word_lengths) for i in np.flatnonzero(folds == fold)
+            i: model.predict(rated[i].features, rated[i].word_lengths) for i in np.flatnonzero(folds == fold).tolist()
         }
     found = agreement([predictions[index] for index in range(len(rated))], rated)
     return {f"{name}_r": figures["pearson_r"] for name, figures in found.items()}

@@ -50,8 +50,10 @@ class Outcome(NamedTuple):
 
 
 def _timit_case(utterance: Utterance) -> Case:
-    labels = (read_labels(utterance, suffix) for suffix in (".wrd", ".phn"))
-    words = [word for word in to_alignment(*labels, read_phone_map("timit"), np.inf).words if word.phones]  # type: ignore[call-arg]
+    labelled = to_alignment(
+        read_labels(utterance, ".wrd"), read_labels(utterance, ".phn"), read_phone_map("timit"), np.inf
+    )
+    words = [word for word in labelled.words if word.phones]
     return Case([LEXICON.words(word.text)[0] for word in words], [word.pronunciation().phones for word in words], True)
 
 

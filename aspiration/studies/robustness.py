@@ -62,7 +62,7 @@ def _accuracy(tokens: list[Token]) -> dict[str, Any]:
     """A word that was not heard counts as wrong."""
     kinds, aspirated, ratios, unsure, speakers, words = map(np.array, zip(*tokens, strict=True))
     correct, heard = np.where(aspirated, ratios > 0, ratios <= 0), ~np.isnan(ratios)
-    bounds = metrics.interval(metrics.bootstrap(correct, aspirated, speakers, words)) or [None, None]
+    bounds = metrics.interval(metrics.bootstrap(correct, aspirated, speakers, words)) or [np.nan, np.nan]
     figures = {
         "balanced": share(metrics.balanced_accuracy(correct, aspirated)),
         "from": share(bounds[0]),

@@ -30,7 +30,8 @@ Errors = dict[str, list[np.ndarray]]  # by case: each token's burst and vowel-on
 
 
 def _fold_errors(listener: Listener, marked: Sequence[tuple[str, int, Marked]], fold: int) -> Errors:
-    rng, errors = np.random.default_rng(fold), defaultdict(list)
+    rng = np.random.default_rng(fold)
+    errors: Errors = defaultdict(list)
     copies = learning.varied([found for _, group, found in marked if group != fold], rng)
     tree, network = learning.learn_tree(*copies), learning.learn_network(*copies, rng)
     for name, _, (utterance, samples, plosives, marks_s) in (entry for entry in marked if entry[1] == fold):

@@ -69,7 +69,7 @@ def calibration(log_ratios: np.ndarray, plosives: Sequence[Plosive], rescale: bo
 def learn_detector(
     sources: Sequence[Source], model: Model, detector: type[TokenDetector], jobs: Jobs
 ) -> dict[str, np.ndarray]:
-    parts = []
+    parts: list[tuple[Utterance, Observed]] = []
     for corpus, lexicon in sources:
         most = detector.most_utterances or len(corpus.utterances)
         most = most if lexicon.language.aspiration == "phonemic" else min(most, ENGLISH_UTTERANCES)

@@ -61,7 +61,7 @@ def _native(scorer: Scorer, strangers: Sequence[Utterance], utterance: Utterance
     samples = samples[: round(((kept[-1].span() or (0, 0))[1] + 0.03) * audio.RATE)]
     texts, spoken = [word.text for word in kept], [word.pronunciation() for word in kept]
     planted = planting.plant(texts, spoken, planting.open_sites(spoken, sorted(scorer.lexicon.phones()), rng), rng)
-    other = scorer.lexicon.words(strangers[rng.integers(len(strangers))].text)[: len(kept)]
+    other = scorer.lexicon.words(strangers[int(rng.integers(len(strangers)))].text)[: len(kept)]
 
     def rate(words: Sequence[Word], phones: np.ndarray | float, marks: float) -> Rated:
         reading = scorer.examiner.examine(samples, words)

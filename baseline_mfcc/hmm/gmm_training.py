@@ -131,7 +131,9 @@ class Trainer:
         starts = np.cumsum([0] + [example.frames for example in examples])
         count = 2 ** int(np.clip(math.floor(math.log2(starts[-1] / SHARD_FRAMES)), 1, 6))
         shard_of = np.unique(starts[:-1] * count // starts[-1], return_inverse=True)[1]
-        shards = _Shards(name, [[examples[i] for i in np.flatnonzero(shard_of == n)] for n in range(shard_of[-1] + 1)])
+        shards = _Shards(
+            name, [[examples[i] for i in np.flatnonzero(shard_of == n).tolist()] for n in range(shard_of[-1] + 1)]
+        )
         for members, scp, text in zip(shards.members, shards.files("scp"), shards.files("text"), strict=True):
             write_lines(self._folder / scp, (f"{e.key} {self._arks[e.ark]}:{e.offset}" for e in members))
             numbered = (" ".join([e.key, *(str(self._words[w]) for w in self._transcripts[e.key])]) for e in members)

@@ -12,7 +12,7 @@ from baseline_mfcc.hmm.gaussians import Gaussians
 from baseline_mfcc.hmm.goodness import frame_span
 from baseline_mfcc.hmm.model import GMM_SCALE, Manifest, Model
 from baseline_mfcc.hmm.search import best_path
-from baseline_mfcc.kaldi.model_files import read_model
+from baseline_mfcc.kaldi.model_files import Mixture, read_model
 from baseline_mfcc.lexicon.articulators import by_state, positions, stream_classes
 from baseline_mfcc.lexicon.phones import SILENCE, is_plosive
 
@@ -49,7 +49,7 @@ class Hamm:
 
     def __init__(self, folder: Path) -> None:
         self._graphs: list[tuple[Any, slice]] = []
-        mixtures = []
+        mixtures: list[Mixture] = []
         for stream, classes in stream_classes().items():
             model = Model(folder / stream, Manifest([], "stream", {SILENCE: (SILENCE,)}))
             own = read_model(folder / stream / "final.mdl")[1]

@@ -63,7 +63,7 @@ class Network:
 
     @classmethod
     def random(cls, inputs: int, layers: Sequence[Conv], rng: np.random.Generator) -> "Network":
-        weights = []
+        weights: list[np.ndarray] = []
         for layer in layers:
             size = inputs * layer.kernel
             gain = 0.1 if len(weights) == len(layers) - 1 else 0.6 if inputs == layer.channels else 1.2
