@@ -106,7 +106,10 @@ def _statistics_table(title: str, trials: Trials, groups: dict[str, np.ndarray],
         ]
         for row in feature_statistics.by_phone(trials.tokens, groups)
     ]
-    note = f"Word-initial mean (standard deviation). * differs from {against} (t-test, p < {feature_statistics.SIGNIFICANCE})."
+    note = (
+        f"Word-initial mean (standard deviation). * differs from {against} (t-test, p < "
+        f"{feature_statistics.SIGNIFICANCE})."
+    )
     return Table(
         title,
         ["phone", "group", "tokens", *FEATURE_TITLES],

@@ -62,6 +62,9 @@ def study_accent(natives: Corpus, learners: Corpus, scorer: Scorer, jobs: Jobs) 
             float(np.mean(np.sign(by_speaker["learners"][:, None] - by_speaker[name])) + 1) / 2
         )
     findings = Findings("Accent or room", f"{natives.name} against {learners.name}")
-    note = f"Degraded: reverberation of {DECAY_S} s, {DIRECT_DB} dB below the direct sound, and pink noise at {NOISE_DB} dB."
+    note = (
+        f"Degraded: reverberation of {DECAY_S} s, {DIRECT_DB} dB below the direct sound, and pink noise at "
+        f"{NOISE_DB} dB."
+    )
     findings.add("changed", "Share of phones heard as another, left out or added", figures, note)
     return findings

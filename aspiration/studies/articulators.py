@@ -177,6 +177,9 @@ def study_articulators(corpus: Corpus, analyser: Analyser, jobs: Jobs) -> tuple[
     figures["mean"] = {
         c: share(np.mean([row[c] for row in figures.values() if row[c] is not None] or [np.nan])) for c in columns
     }
-    note = f"At equal priors, in {SPLITS} splits by speaker. The last two columns are accuracies too. {ANY_ERROR} is any error."
+    note = (
+        f"At equal priors, in {SPLITS} splits by speaker. The last two columns are accuracies too. "
+        f"{ANY_ERROR} is any error."
+    )
     findings.add("errors", "A nearest-mean rule for each phone and error", figures, note)
     return findings, learned

@@ -107,6 +107,9 @@ def study_experts(corpus: Corpus, scorer: Scorer, jobs: Jobs, ablation: bool) ->
             {"prompt and gop": ["prompt", "gop"]} | {f"+ {s}": ["prompt", "gop", s] for s in added} | {"all": sources}
         )
         rows = jobs.map(partial(_cross_validate, rated, folds), list(trials.values()), "Ablation")
-        note = f"Small scorers learned on this corpus alone, in {ABLATION_FOLDS} folds by speaker. Each + row adds one source to the first."
+        note = (
+            f"Small scorers learned on this corpus alone, in {ABLATION_FOLDS} folds by speaker. Each + row "
+            "adds one source to the first."
+        )
         findings.add("evidence", "What each source of evidence adds", dict(zip(trials, rows, strict=True)), note)
     return findings

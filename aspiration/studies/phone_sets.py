@@ -172,7 +172,10 @@ def study_fit(corpus: Corpus, models: Mapping[str, Model], rules: Sequence[Rule]
             "free_accuracy": share(free.counts.percent_accurate / 100),
         }
     findings = Findings("Fit and free decoding by phone set", corpus.name)
-    note = "Likelihood also rewards a matching microphone and more Gaussians, and free decodes are scored against the prompt\n"
+    note = (
+        "Likelihood also rewards a matching microphone and more Gaussians, and free decodes are scored "
+        "against the prompt\n"
+    )
     note += "(or TIMIT's labels) in each set's own units. Neither says which set best finds a learner's real errors."
     findings.add(
         "fit", "The best variant's likelihood, and free decoding with insertions equal to deletions", figures, note

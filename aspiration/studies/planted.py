@@ -107,6 +107,9 @@ def study_planted(corpus: Corpus, trials: dict[str, tuple[Scorer, Sequence[Rule]
     findings = Findings(
         "Planted errors", f"{corpus.name}, about {100 * planting.SHARE:.0f}% of phones changed in the prompt"
     )
-    note = "Accuracy is %Acc of the phones heard against the unchanged prompt. Advice is right if it names an articulator that differs."
+    note = (
+        "Accuracy is %Acc of the phones heard against the unchanged prompt. Advice is right if it names an "
+        "articulator that differs."
+    )
     findings.add("planted", "Errors found", figures, note)
     return findings

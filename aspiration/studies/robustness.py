@@ -122,7 +122,10 @@ def study_robustness(corpus: Corpus, scorer: Scorer, jobs: Jobs, quick: bool) ->
         rows := [row for _, row in corpus.process(partial(_sentences, scorer, prompts), jobs, "Sentences")]
     ):
         cases = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-        note = f"Flipping the prompt's aspiration changed a probability in {cases.pop('moved')[:, 0].sum()} of {len(rows)} utterances."
+        note = (
+            f"Flipping the prompt's aspiration changed a probability in {cases.pop('moved')[:, 0].sum()} of "
+            f"{len(rows)} utterances."
+        )
         summary = {
             name: {
                 "median": round(np.median(own[:, 0])),

@@ -1,0 +1,49 @@
+"""The jobs that have no command of their own. usage: JOB CORPUS [FOLDER]"""
+
+import statistics
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+import aspiration
+from aspiration import bundled
+from aspiration.acoustics import wav2vec2
+from baseline_mfcc.corpus import audio
+from baseline_mfcc.corpus.layouts import read_corpus
+from baseline_mfcc.corpus.records import Corpus, Utterance
+from baseline_mfcc.hmm import features, streams
+from baseline_mfcc.kaldi.jobs import Jobs
+
+
+def warm(corpus: Corpus, lang: str) -> None:
+    """Prints the median seconds of a call, and of audio, for up to 30 prompts that are each new to it."""
+    scorer, seconds, lengths = aspiration.Scorer(lang, l1="hindi" if lang == "en" else None), [], []
+    for utterance in corpus.utterances[:30]:
+        samples, began = audio.load(utterance), time.perf_counter()
+        scorer.score(samples, utterance.text, rate=audio.RATE)
+        seconds.append(time.perf_counter() - began)
+        lengths.append(len(samples) / audio.RATE)
+    print(statistics.median(seconds), statistics.median(lengths))
+
+
+def _streams(hamm: streams.Hamm, utterance: Utterance) -> int:
+    return len(hamm.decode(features.mfcc(features.normalise(audio.load(utterance)))))
+
+
+def decode_streams(corpus: Corpus) -> None:
+    decode = partial(_streams, streams.Hamm(bundled.FOLDER / streams.FOLDER))
+    print(sum(frames for _, frames in corpus.process(decode, Jobs(), "Streams")), "frames")
+
+
+def _whole(utterance: Utterance) -> int:
+    return len(wav2vec2.embed(audio.load(utterance), (12,)))
+
+
+def whole_wav2vec2(corpus: Corpus) -> None:
+    print(sum(frames for _, frames in corpus.process(_whole, Jobs(), "wav2vec2")), "frames")
+
+
+if __name__ == "__main__":
+    jobs = {"warm": warm, "streams": decode_streams, "wav2vec2": whole_wav2vec2}
+    jobs[sys.argv[1]](read_corpus(Path(sys.argv[2])), *sys.argv[3:])

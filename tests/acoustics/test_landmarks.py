@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from aspiration import bundled
+from aspiration.acoustics.excerpts import cut
+from aspiration.acoustics.landmarks import paper_landmarks
+from aspiration.acoustics.learned_landmarks import signed_vot
+from aspiration.tokens import Batch
+from baseline_mfcc.network.layers import Conv, Network
+
+
+def excerpt(samples, voiced, end_s=0.25):
+    return cut(samples, *(np.array([value]) for value in (0.08, np.nan, end_s, voiced, False, True)))
+
+
+@pytest.mark.parametrize("pitch", [110, 220, 300])
+@pytest.mark.parametrize(("vot", "voiced"), [(20, False), (75, False), (15, True)])
+def test_both_methods_find_the_landmarks_from_a_boundary_that_is_off(synth, pitch, vot, voiced):
+    excerpts = excerpt(synth.syllable(235 - vot, 235, pitch, 120 * voiced), voiced)
+    for marks in paper_landmarks(excerpts, bundled.onset_tree()), Batch(excerpts).landmarks:
+        assert 1000 * excerpts.seconds(marks.burst) == pytest.approx(235 - vot, abs=5)
+        assert 1000 * excerpts.seconds(marks.vowel_onset) == pytest.approx(235, abs=10)
+
+
+@pytest.mark.parametrize(("voice_bar_ms", "expected"), [(130, -90), (None, 15)])
+def test_vot_is_negative_under_prevoicing(synth, voice_bar_ms, expected):
+    excerpts = excerpt(synth.syllable(220, 235, voice_bar_ms=voice_bar_ms), voiced=True)
+    assert signed_vot(excerpts, Batch(excerpts).landmarks, np.array([True])) == pytest.approx(expected, abs=8)
+
+
+def test_a_plosive_at_the_very_start_is_measured(synth):
+    excerpts = excerpt(synth.syllable(175, 235)[172 * 16 :], voiced=False, end_s=0.07)
+    assert 1000 * excerpts.seconds(Batch(excerpts).landmarks.vowel_onset) == pytest.approx(63, abs=10)
+
+
+@pytest.mark.parametrize("frames", [1, 2, 9])
+def test_network_gradients_match_finite_differences(frames):
+    rng = np.random.default_rng(frames)
+    network = Network.random(3, [Conv(4, 5), Conv(4, 3, 4), Conv(5, 4, stride=2), Conv(2, 1)], rng)
+    network.weights = [weight.astype(float) for weight in network.weights]
+    network.biases = [rng.normal(0, 0.1, len(bias)) for bias in network.biases]
+    inputs, traces = rng.standard_normal((2, frames, 3)), []
+    outputs = network(inputs, traces)
+    gradients = network.gradients(traces, outputs.copy())
+    for parameter, gradient in zip(network.weights + network.biases, gradients, strict=True):
+        step = 1e-7 * rng.standard_normal(parameter.shape)
+        parameter += step
+        change = ((network(inputs) ** 2).sum() - (outputs**2).sum()) / 2
+        parameter -= step
+        assert change == pytest.approx((gradient * step).sum(), rel=1e-3, abs=1e-13)
