@@ -54,7 +54,7 @@ def _segment(line: str, folder: Path) -> tuple[str, float, float | None, int | N
     try:
         recording, start_text, end_text, *rest = line.split()
         start, end = float(start_text), float(end_text)
-        (channel,) = [int(value) for value in rest] or [None]
+        (channel,) = [int(value) for value in rest] if rest else (None,)
         if not (0 <= start < math.inf and (start < end < math.inf or end == -1) and (channel or 0) >= 0):
             raise ValueError
     except ValueError:

@@ -47,7 +47,7 @@ class ExternalAlignments:
     def _read_textgrids(self, corpus: Corpus) -> dict[str, Labels]:
         """By relative path, or by file name alone where that is unique, as MFA files them under speakers."""
         files = files_by_stem(self._path) if self._path.is_dir() else {nfc(self._path.stem): {".textgrid": self._path}}
-        by_name = defaultdict(list)
+        by_name: dict[str, list[dict[str, Path]]] = defaultdict(list)
         for stem, found in files.items():
             by_name[os.path.basename(stem)] += [found] * bool(found.keys() & {".textgrid", ".phn"})
         labels, bearers = {}, Counter(os.path.basename(u.id) for u in corpus.utterances)

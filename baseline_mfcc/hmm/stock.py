@@ -158,7 +158,7 @@ class StockModel(Model):
 
     def prepare(self, corpus: Corpus, lexicon: Lexicon, folder: Path, jobs: Jobs) -> None:
         """Compute the corpus's features in `folder`. Each speaker is one job, whatever the number of jobs."""
-        by_speaker, keys = defaultdict(list), {}
+        by_speaker, keys = defaultdict(list), dict[str, str]()
         for utterance in corpus.usable():
             by_speaker[utterance.speaker].append(utterance)
         ordered = [utterance for own in by_speaker.values() for utterance in own]
@@ -203,10 +203,8 @@ class StockModel(Model):
         """Estimate each speaker's fMLLR transform from a first pass with the speaker-independent model."""
         for name in "final.mdl", "final.alimdl":
             shutil.copyfile(self.folder / name, folder / name)
-        posteriors, first_pass = (
-            defaultdict(list),
-            partial(self._first_pass, Model(self.folder, self.manifest, "final.alimdl"), lexicon),
-        )
+        posteriors: dict[str, list[str]] = defaultdict(list)
+        first_pass = partial(self._first_pass, Model(self.folder, self.manifest, "final.alimdl"), lexicon)
         for utterance, line in corpus.process(first_pass, jobs, "First pass"):
             posteriors[utterance.speaker] += [f"{keys[utterance.id]} {line}"] * bool(line)
         commands = {}

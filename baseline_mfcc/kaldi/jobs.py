@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from subprocess import Popen
 from typing import Any, TypeVar
 
 from baseline_mfcc.errors import InputError, KaldiError
@@ -43,7 +44,8 @@ class Jobs:
     def run(self, commands: Mapping[str, str], cwd: Path, env: dict[str, str] | None = None) -> None:
         """Run shell commands in `cwd` with Kaldi on PATH. Each logs to `cwd`/log/<its key>.log."""
         env = env or install.environment()
-        waiting, running = deque(commands.items()), {}
+        waiting = deque(commands.items())
+        running: dict[Popen[bytes], list[Path]] = {}
         try:
             while waiting or running:
                 while waiting and len(running) < self.count:
