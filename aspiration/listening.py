@@ -9,7 +9,9 @@ from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.records import Utterance
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.alignment import Alignment
+from baseline_mfcc.hmm.boundaries import refine_boundaries
 from baseline_mfcc.hmm.external import ExternalAlignments
+from baseline_mfcc.hmm.hybrid import HybridModel
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.search import search
 from baseline_mfcc.lexicon.plans import blind_plan, exact_plan
@@ -37,4 +39,7 @@ class Listener:
             plan = blind_plan if self.blind and language.aspiration == "phonemic" else exact_plan
             alignment = search(plan(words), self.aligner, self.aligner.listen(samples, utterance.id)).alignment
             alignment.fit_to(len(samples) / audio.RATE)
+            # A GMM's alignments stay as Kaldi would give them, and the detectors learned from unrefined ones.
+            if not self.blind and isinstance(self.aligner, HybridModel):
+                refine_boundaries(alignment, samples)
         return samples, alignment

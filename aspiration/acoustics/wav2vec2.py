@@ -88,13 +88,13 @@ class Encoder:
             )
             bias = self._weights["encoder.pos_conv_embed.conv.bias"]
             position = F.conv1d(
-                hidden.T[None],
+                F.pad(hidden.T[None], (0, -len(hidden) % 64)),  # torch keeps a plan for each length
                 self._position_weight,
                 bias,
                 padding=POSITION_KERNEL // 2,
                 groups=POSITION_GROUPS,
             )
-            hidden, outputs = self._norm(hidden + F.gelu(position[0, :, :-1].T), "encoder.layer_norm"), []
+            hidden, outputs = self._norm(hidden + F.gelu(position[0, :, : len(hidden)].T), "encoder.layer_norm"), []
             for layer in range(max(layers)):
                 name = f"encoder.layers.{layer}"
                 parts = (F.linear(hidden, *self._pair(f"{name}.attention.{part}_proj")) for part in "qkv")

@@ -22,6 +22,10 @@ class Prediction(NamedTuple):
     words: np.ndarray
     sentence: np.ndarray  # SENTENCE_SCORES
 
+    @classmethod
+    def mean(cls, predictions: Sequence[Self]) -> Self:
+        return cls(*(np.mean(level, axis=0) for level in zip(*predictions, strict=True)))
+
 
 def local_means(rows: np.ndarray, centre: np.ndarray, width: int) -> np.ndarray:
     sums = np.vstack([np.zeros(rows.shape[1]), rows.cumsum(axis=0)])

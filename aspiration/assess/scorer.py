@@ -120,8 +120,8 @@ class Scorer:
         self.examiner = Examiner(self.model, self.lexicon, accent, self.detector, self.norms)
         self._hamm = HammClassifier(bundled.own_or_bundled(self.model.folder, STREAMS), Path(hamm)) if hamm else None
         # Learned scores belong to the acoustic model whose evidence they were learned from.
-        experts = self.model.folder / bundled.experts_file(lang, self.neural)
-        self.experts = ExpertModel.from_arrays(load_arrays(experts)) if experts.exists() else None
+        paths = {self.model.folder / bundled.experts_file(lang, neural) for neural in (False, self.neural)}
+        self.experts = [ExpertModel.from_arrays(load_arrays(path)) for path in sorted(paths) if path.exists()]
 
     def score(
         self,

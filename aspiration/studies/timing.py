@@ -62,7 +62,7 @@ def _within(errors: np.ndarray) -> dict[str, Any]:
 
 
 def _onset_errors(listener: Listener, utterance: Utterance) -> list[float]:
-    ours = list(listener.align(utterance)[1].spoken())
+    ours = list(replace(listener, blind=False).align(utterance)[1].spoken())
     theirs = to_phones(read_labels(utterance, ".phn"), read_phone_map("timit"))
     pairs = pair_up([phone.phone for phone in ours], [phone.phone for phone in theirs])
     return [1000 * ((ours[i].start or 0) - (theirs[j].start or 0)) for i, j in pairs if i is not None and j is not None]
