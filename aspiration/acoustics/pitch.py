@@ -16,13 +16,15 @@ def pitch_contour(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Pitch in Hz (NaN where unvoiced) and level in dB, for each 10 ms frame."""
     hop, padding = HOP_MS * SAMPLES_PER_MS, PADDING_MS * SAMPLES_PER_MS
     frames, size = (len(samples) + hop // 2) // hop, CHUNK_FRAMES * hop + 2 * padding
-    padded = np.pad(samples, (padding, size))
-    blocks = padded[padding : padding + frames * hop].reshape(frames, hop)
-    level = 10 * np.log10(smoothed(np.einsum("ij,ij->i", blocks, blocks), 3) / hop + 1e-6)
+    blocks = samples[: len(samples) // hop * hop].reshape(-1, hop)
+    energy = np.pad(np.einsum("ij,ij->i", blocks, blocks), (0, frames - len(blocks)), "edge")
+    level = 10 * np.log10(smoothed(energy, 3) / hop + 1e-6)
     loud = np.flatnonzero(level >= np.percentile(level, 95) + QUIETEST_DB)
     chunks = []
     for chunk in np.unique(loud // CHUNK_FRAMES).tolist():
-        voice = periodicity.voice_band(padded[None, chunk * CHUNK_FRAMES * hop :][:, :size])
+        first = chunk * CHUNK_FRAMES * hop - padding
+        inside, lead = samples[max(first, 0) : first + size], max(-first, 0)
+        voice = periodicity.voice_band(np.pad(inside, (lead, size - lead - len(inside)))[None])
         centres_ms = PADDING_MS + (loud[loud // CHUNK_FRAMES == chunk] % CHUNK_FRAMES + 0.5) * HOP_MS
         chunks.append(periodicity.pitch_candidates(voice, centres_ms)[0])
     candidates = np.concatenate(chunks)

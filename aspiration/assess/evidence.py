@@ -114,16 +114,14 @@ class Examiner:
             samples, alignment, plosives if self._phonemic else [p for p in plosives if p.aspirated is not None]
         )
         states, pauses = self.rivals.state_scores(evidence), self.rivals.pause_scores(evidence)
+        del evidence  # with `states` below: for half an hour of speech, each is over 100 MB
         streams = np.concatenate([self.streams.positions(states[at : at + 4000]) for at in range(0, len(states), 4000)])
-        return Reading(
-            speech,
-            self._phones(alignment, plan, states, pauses, streams),
-            measure(speech, paper=False),
-            np.nan_to_num(self.detector.log_ratios(speech)),
-            measure_prosody(samples, alignment, self.norms),
-            streams,
-            float(np.mean(states.reshape(len(states), -1).max(axis=1) > pauses + 1)),
-        )
+        phones = self._phones(alignment, plan, states, pauses, streams)
+        speech_share = float(np.mean(states.reshape(len(states), -1).max(axis=1) > pauses + 1))
+        del states
+        log_ratios = np.nan_to_num(self.detector.log_ratios(speech))
+        prosody = measure_prosody(samples, alignment, self.norms)
+        return Reading(speech, phones, measure(speech, paper=False), log_ratios, prosody, streams, speech_share)
 
     def _phones(
         self,

@@ -13,7 +13,7 @@ from aspiration.assess import prosody as prosodic
 from aspiration.assess.error_rules import HammClassifier
 from aspiration.assess.evidence import Examiner, Reading
 from aspiration.assess.expert_features import expert_features
-from aspiration.assess.expert_model import ExpertModel
+from aspiration.assess.expert_model import ExpertModel, Prediction
 from aspiration.assess.records import Record, make_record
 from aspiration.assess.verdicts import judge
 from aspiration.detectors.neural import Neural
@@ -156,10 +156,9 @@ class Scorer:
         stress = prosodic.word_stress(reading.prosody, self.norms, model_prosody)
         prediction = None
         if self.experts:
-            prediction = self.experts.predict(
-                expert_features(reading, self.norms, self.neural),
-                [len(word.phones) for word in reading.alignment.words],
-            )
+            evidence = expert_features(reading, self.norms, self.neural)
+            lengths = [len(word.phones) for word in reading.alignment.words]
+            prediction = Prediction.mean([experts.predict(evidence, lengths) for experts in self.experts])
         verdicts = judge(reading, self.detector.unsure, self._phonemic, self._enforce_aspiration)
         record = make_record(reading, verdicts, self.norms, stress, prediction, match)
         if self._hamm:

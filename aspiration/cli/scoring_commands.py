@@ -63,14 +63,15 @@ def score(
         from aspiration.cli.runs import corpus_run
         from baseline_mfcc.corpus.records import Corpus, Utterance
 
-        alone = prompt and Corpus(source, "one recording", [Utterance(source.stem, source.stem, prompt, str(source))])
+        utterance = Utterance(source.stem, source.stem, prompt or "", str(source))
+        alone = None if prompt is None else Corpus(source, "one recording", [utterance])
         with corpus_run("score", alone or source, lang, out or Path(), nj, cmd, max_failed) as run:
             scorer = make_scorer(model=run.model(model, lexicon, phone_map)[0])
             given = run.alignments(alignments, phone_map) if alignments else None
             references = References(reference, scorer.lexicon) if reference else None
             summary = score_corpus(run.corpus, scorer, run.output, run.jobs, given, references, report)
             print(summary if not alone else "", end="")
-        if not alone:
+        if not alone or alone.failures:
             return
         record = json.loads((run.output.folder / "scores.jsonl").read_text(encoding="utf-8"))
     if as_json:
