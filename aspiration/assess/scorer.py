@@ -110,6 +110,7 @@ class Scorer:
         self.lexicon = self.model.lexicon(lang, read_lexicon(Path(lexicon)) if lexicon else None)
         self._phonemic = self.lexicon.language.aspiration == "phonemic"
         self._enforce_aspiration = self._phonemic or target != "indian"
+        self._has_l1 = bool(l1) or target == "indian"
         self.neural = detector == Neural.name
         accent = load_accent(
             lang, str(l1) if l1 else None, target, Path(variants) if variants else None, self._phonemic, self.model.has
@@ -159,7 +160,7 @@ class Scorer:
             evidence = expert_features(reading, self.norms, self.neural)
             lengths = [len(word.phones) for word in reading.alignment.words]
             prediction = Prediction.mean([experts.predict(evidence, lengths) for experts in self.experts])
-        verdicts = judge(reading, self.detector.unsure, self._phonemic, self._enforce_aspiration)
+        verdicts = judge(reading, self.detector.unsure, self._phonemic, self._enforce_aspiration, self._has_l1)
         record = make_record(reading, verdicts, self.norms, stress, prediction, match)
         if self._hamm:
             errors = self._hamm.errors(reading.speech.samples, reading.alignment)

@@ -14,6 +14,8 @@ from baseline_mfcc.lexicon.articulators import by_state, positions, stream_class
 from baseline_mfcc.lexicon.phones import aspiration_pair, is_plosive
 from baseline_mfcc.tables import pairs, table
 
+# The log odds at which a phone that no rule proposed is reported as heard. An L1's rules make others less likely.
+NAMING_DOUBT, NAMING_DOUBT_WITH_L1 = 0.0, 0.7
 WRONG_SCORE = 45  # the most that a phone heard as another can score
 # A plosive with no vowel after it shows little aspiration, so it is judged only on this much evidence.
 UNRELEASED_LIMIT = 2.5
@@ -37,10 +39,10 @@ def logistic(value: float) -> float:
     return 0.5 + 0.5 * math.tanh(value / 2)
 
 
-def judge_phone(phone: AlignedPhone, evidence: PhoneEvidence | None, may_vanish: bool) -> Verdict:
+def judge_phone(phone: AlignedPhone, evidence: PhoneEvidence | None, may_vanish: bool, naming_doubt: float) -> Verdict:
     if evidence is None:
         return Verdict(phone, phone.phone, 100) if phone.accepted else Verdict(phone, None, 0)
-    score, doubted = 100 * logistic(-evidence.doubt), evidence.doubt > 0
+    score, doubted = 100 * logistic(-evidence.doubt), evidence.doubt > naming_doubt
     if doubted and may_vanish and evidence.presence < min(0, evidence.margin):
         return Verdict(phone, None, 0)
     if doubted and evidence.alike:
@@ -111,12 +113,13 @@ def advise(verdict: Verdict, evidence: PhoneEvidence | None) -> None:
         verdict.advice = verdict.advice or row["too_high" if measured[stream] > 0 else "too_low"]
 
 
-def judge(reading: Reading, unsure: float, phonemic: bool, enforce_aspiration: bool) -> list[list[Verdict]]:
+def judge(reading: Reading, unsure: float, phonemic: bool, enforce_aspiration: bool, l1: bool) -> list[list[Verdict]]:
     """For each expected phone of each word."""
+    naming_doubt = NAMING_DOUBT_WITH_L1 if l1 else NAMING_DOUBT
     plosives = {(p.word_index, p.phone_index) for p in reading.speech.plosives}
     words = [
         [
-            judge_phone(phone, reading.of(phone), len(word.phones) > 1 and (w, i) not in plosives)
+            judge_phone(phone, reading.of(phone), len(word.phones) > 1 and (w, i) not in plosives, naming_doubt)
             for i, phone in enumerate(word.phones)
         ]
         for w, word in enumerate(reading.alignment.words)
