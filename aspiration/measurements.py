@@ -8,7 +8,7 @@ import numpy as np
 from aspiration import bundled
 from aspiration.acoustics import ap_features
 from aspiration.acoustics.landmarks import Landmarks, paper_landmarks
-from aspiration.acoustics.learned_landmarks import signed_vot
+from aspiration.acoustics.learned_landmarks import fused_landmarks, signed_vot
 from aspiration.tokens import BATCH, Batch, Plosive, Speech
 from baseline_mfcc.corpus.records import Utterance
 from baseline_mfcc.corpus.textgrid import Interval
@@ -76,7 +76,8 @@ class Measurements(NamedTuple):
 
 
 def _measure_batch(batch: Batch, after_pause: np.ndarray, duration: float, paper: bool) -> np.ndarray:
-    excerpts, marks = batch.excerpts, batch.landmarks
+    excerpts = batch.excerpts
+    marks = fused_landmarks(excerpts, batch.wideband, batch.chances, bundled.onset_tree())
 
     def in_utterance(landmarks: Landmarks) -> list[np.ndarray]:
         """The burst and the vowel onset in seconds, and the lag between them in ms."""

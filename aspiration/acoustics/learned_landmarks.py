@@ -5,11 +5,13 @@ import numpy as np
 from aspiration.acoustics import contours, periodicity
 from aspiration.acoustics.contours import WIDE_HOP_MS, WIDE_TIMES_MS
 from aspiration.acoustics.excerpts import ANCHOR_MS, Excerpts, band_passed, decibels, smoothed
-from aspiration.acoustics.landmarks import Landmarks
+from aspiration.acoustics.landmarks import Landmarks, OnsetTree, onset_by_periodicity
 from baseline_mfcc.network.fitting import softmax
 from baseline_mfcc.network.layers import Network
 
 VOWEL_FRAMES = slice(int(np.searchsorted(WIDE_TIMES_MS, ANCHOR_MS - 20)), None)
+AGREEING_MS = 12
+FIRST_BURST_BAND, RISE_WEIGHT = 8, 1.5  # from about 1 kHz up; a rise in log power against a log probability
 VOICE_BAR_BAND_HZ = 60, 400
 VOICE_BAR_DEPTH_DB = 27  # how far below the vowel's low band a voice bar may lie
 VOICE_BAR_PERIODICITY = 0.6
@@ -39,6 +41,23 @@ def likeliest_landmarks(excerpts: Excerpts, chances: np.ndarray) -> Landmarks:
 
     burst_ms = centroid(0, burst)
     return Landmarks(burst_ms, np.maximum(centroid(1, onset), burst_ms + WIDE_HOP_MS))
+
+
+def fused_landmarks(excerpts: Excerpts, power: np.ndarray, chances: np.ndarray, tree: OnsetTree) -> Landmarks:
+    """The best that there are: the network finds the events, and the paper's cues place them.
+
+    The network learned from few marks, and alone it repeats their labellers' habits.
+    """
+    burst, onset = likeliest_landmarks(excerpts, chances)
+    if (unvoiced := ~excerpts.voiced & excerpts.opens).any():
+        learned, by_tree = onset[unvoiced], onset_by_periodicity(excerpts.samples[unvoiced], tree)
+        onset[unvoiced] = np.where(np.abs(learned - by_tree) < AGREEING_MS, (learned + by_tree) / 2, learned)
+    levels = np.log(power + 1e-6 * power.max(axis=(1, 2), keepdims=True))[..., FIRST_BURST_BAND:].mean(axis=2)
+    rise = np.pad(levels[:, 3:-1] + levels[:, 4:] - levels[:, 1:-3] - levels[:, :-4], ((0, 0), (2, 2))) * RISE_WEIGHT
+    latest = onset[:, None] - 2 * WIDE_HOP_MS
+    peak = (rise + np.log(smoothed(chances[..., 0], 9) + 1e-4) - 1e3 * (latest < WIDE_TIMES_MS)).argmax(axis=1)[:, None]
+    weights = softmax(np.where(np.abs(np.arange(len(WIDE_TIMES_MS)) - peak) <= 1, rise, -1e3))
+    return Landmarks(np.where(excerpts.opens, np.minimum(weights @ WIDE_TIMES_MS, onset - 1), burst), onset)
 
 
 def signed_vot(excerpts: Excerpts, landmarks: Landmarks, after_pause: np.ndarray) -> np.ndarray:

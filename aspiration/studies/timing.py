@@ -10,7 +10,7 @@ import numpy as np
 
 from aspiration.acoustics import contours
 from aspiration.acoustics.landmarks import paper_landmarks
-from aspiration.acoustics.learned_landmarks import landmark_chances, likeliest_landmarks
+from aspiration.acoustics.learned_landmarks import fused_landmarks, landmark_chances
 from aspiration.listening import Listener
 from aspiration.studies.findings import Findings, share
 from aspiration.tokens import excerpts_of
@@ -41,13 +41,12 @@ def _fold_errors(listener: Listener, marked: Sequence[tuple[str, int, Marked]], 
         for start, (found, marks) in starts.items():
             rows = [index for index, plosive in enumerate(found) if plosive.kind == "unvoiced_stop"]
             missed = np.full((max(0, sum(p.kind == "unvoiced_stop" for p in plosives) - len(rows)), 2), np.nan)
-            methods = {"paper's": np.zeros((0, 2)), "learned": np.zeros((0, 2))}
+            methods = {"paper's": np.zeros((0, 2)), "ours": np.zeros((0, 2))}
             if rows:
                 excerpts = excerpts_of(samples, [found[index] for index in rows])
-                learned = likeliest_landmarks(
-                    excerpts, landmark_chances(excerpts, contours.wideband(excerpts.samples), network)
-                )
-                for method, times in ("paper's", paper_landmarks(excerpts, tree)), ("learned", learned):
+                power = contours.wideband(excerpts.samples)
+                learned = fused_landmarks(excerpts, power, landmark_chances(excerpts, power, network), tree)
+                for method, times in ("paper's", paper_landmarks(excerpts, tree)), ("ours", learned):
                     methods[method] = 1000 * (np.column_stack(list(map(excerpts.seconds, times))) - marks[rows])
             for method, differences in methods.items():
                 errors[f"{name}, from {start}, {method}"] += [differences, missed]

@@ -4,7 +4,7 @@ import pytest
 from aspiration import bundled
 from aspiration.acoustics.excerpts import cut
 from aspiration.acoustics.landmarks import paper_landmarks
-from aspiration.acoustics.learned_landmarks import signed_vot
+from aspiration.acoustics.learned_landmarks import fused_landmarks, signed_vot
 from aspiration.tokens import Batch
 from baseline_mfcc.network.layers import Conv, Network
 
@@ -17,7 +17,8 @@ def excerpt(samples, voiced, end_s=0.25):
 @pytest.mark.parametrize(("vot", "voiced"), [(20, False), (75, False), (15, True)])
 def test_both_methods_find_the_landmarks_from_a_boundary_that_is_off(synth, pitch, vot, voiced):
     excerpts = excerpt(synth.syllable(235 - vot, 235, pitch, 120 * voiced), voiced)
-    for marks in paper_landmarks(excerpts, bundled.onset_tree()), Batch(excerpts).landmarks:
+    batch, tree = Batch(excerpts), bundled.onset_tree()
+    for marks in paper_landmarks(excerpts, tree), fused_landmarks(excerpts, batch.wideband, batch.chances, tree):
         assert 1000 * excerpts.seconds(marks.burst) == pytest.approx(235 - vot, abs=5)
         assert 1000 * excerpts.seconds(marks.vowel_onset) == pytest.approx(235, abs=10)
 
