@@ -1,5 +1,6 @@
 """Parallel jobs, on this machine or through a cluster launcher."""
 
+import gc
 import os
 import pickle
 import shlex
@@ -107,6 +108,8 @@ class Jobs:
         pool = ProcessPoolExecutor(workers, context, _start_worker, (function, items, os.getpid()))
         # Only a few batches are in flight, so memory does not grow with the corpus.
         pending: deque[Future[list[R]]] = deque()
+        # A worker that collected this process's garbage would wait for FFmpeg threads that the fork left behind.
+        gc.freeze()
         try:
             for first in range(0, len(items), size):
                 pending.append(pool.submit(_run_batch, first, first + size))
@@ -117,6 +120,7 @@ class Jobs:
         except BrokenProcessPool:
             raise KaldiError("A worker was killed, perhaps for lack of memory. Rerun with a smaller --nj.") from None
         finally:
+            gc.unfreeze()
             if pending:
                 for worker in multiprocessing.active_children():
                     worker.kill()
