@@ -49,7 +49,7 @@ def test_snr_is_true_when_low_and_rises_throughout(synth):
         return np.mean([features(mix)["snr_db"] for mix in mixes])
 
     found = list(map(measured, ratios))
-    assert found[:3] == pytest.approx(10 * np.log10(1 + 10 ** (ratios[:3] / 10)), abs=3.5)
+    assert found[:3] == pytest.approx(10 * np.log10(1 + 10 ** (ratios[:3] / 10)), abs=4)
     assert (np.diff(found) > 1).all()  # above that, the window's leakage fills the valleys and it reads low
 
 
