@@ -48,6 +48,7 @@ def train(
         int | None, Option(min=1, metavar="N", help="Triphone states. [default: an eighth of the Gaussians]")
     ] = None,
     lexicon: o.LexiconPath = None,
+    quick: Annotated[bool, Option("--quick", help="Fewer passes over the data, for monophones.")] = False,
     also: Annotated[
         list[str] | None, Option(metavar="L:CORPUS", help="A further corpus, in language L. Repeatable.")
     ] = None,
@@ -65,7 +66,7 @@ def train(
         training.train(
             sources,
             output,
-            training.TrainOptions(phones, context, gaussians, leaves),
+            training.TrainOptions(phones, context, gaussians, leaves, quick=quick),
             make_jobs(nj, cmd, out),
         )
     failures = training.all_failures(sources)

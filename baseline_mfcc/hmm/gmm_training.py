@@ -27,9 +27,10 @@ SHARD_FRAMES = 100_000
 SUBSET_SHARE, SMALLEST_SUBSET_FRAMES, LARGEST_SUBSET_FRAMES = 0.2, 50_000, 400_000
 # A pass is "a" to align and re-estimate, or "e" to re-estimate on the last alignment, which is far cheaper.
 SUBSET_PASSES = "aaaaaaeaeaeaeaeae"
-MONO_PASSES = "aeeeaee"
+MONO_PASSES, QUICK_MONO_PASSES = "aeeeaeeeaeeeaeee", "aeeeaee"
 LABELLED_PASSES = "eeeeeee"
 TRI_PASSES = "eeeeeaeeeaee"
+SETTLING_PASSES = {MONO_PASSES: 7}  # at the end, after the last Gaussian is added; otherwise two
 SCALES = "--transition-scale=1.0 --acoustic-scale=0.1 --self-loop-scale=0.1"
 FLAT_START_BEAM, BEAM, RETRY_BEAMS = 6, 8, (40, 1000)
 GAUSSIANS_PER_LEAF = 8
@@ -73,7 +74,7 @@ class Trainer:
         for ark, link in self._arks.items():
             (folder / link).symlink_to(os.path.relpath(ark.resolve(), (folder / "work").resolve()))
 
-    def train(self, gaussians: int, context: str, leaves: int | None = None) -> set[str]:
+    def train(self, gaussians: int, context: str, leaves: int | None = None, quick: bool = True) -> set[str]:
         """Write tree, final.mdl and ali.1.gz. Returns the keys of the examples that aligned."""
         if gaussians < self._states:
             raise InputError(f"--gaussians {gaussians} is fewer than the model's {self._states} states. Raise it.")
@@ -88,7 +89,7 @@ class Trainer:
             everything = self._shard("all", self._examples)
             self._compile_graphs(everything)
         if context == "mono":
-            self._passes(everything, MONO_PASSES, midway, gaussians, "monophones")
+            self._passes(everything, QUICK_MONO_PASSES if quick else MONO_PASSES, midway, gaussians, "monophones")
         else:
             self._passes(everything, "a", midway, mono, "monophones")
             leaves = leaves or max(self._states, gaussians // GAUSSIANS_PER_LEAF)
@@ -170,7 +171,7 @@ class Trainer:
         return [str(self._phones[phone]) for phone in [SILENCE] * before + phones + [SILENCE] * after]
 
     def _passes(self, shards: _Shards, plan: str, first_size: int, last_size: int, label: str) -> None:
-        growing = max(1, len(plan) - 2)
+        growing = max(1, len(plan) - SETTLING_PASSES.get(plan, 2))
         for step, kind in enumerate(track(plan, f"Training {label}, passes", len(plan)), 1):
             size = first_size + (last_size - first_size) * min(step, growing) // growing
             self._estimate(shards, self._aligner() if kind == "a" else None, size)

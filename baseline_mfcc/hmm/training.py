@@ -41,6 +41,7 @@ class TrainOptions:
     gaussians: int | None = None  # the model's total
     leaves: int | None = None  # of a triphone tree
     gaussians_per_state: int = GAUSSIANS_PER_STATE  # of monophones, where no total is given
+    quick: bool = True  # fewer passes: enough for a model that aligns, or has few Gaussians
 
 
 def train_examples(
@@ -62,7 +63,7 @@ def train_examples(
         gaussians = max(gaussians, min(frames // FRAMES_PER_TRIPHONE_GAUSSIAN, MOST_TRIPHONE_GAUSSIANS))
     transcripts = {example.key: [names[word] for word in example.words] for example in examples}
     trainer = Trainer(folder, examples, transcripts, jobs)
-    aligned = trainer.train(options.gaussians or gaussians, options.context, options.leaves)
+    aligned = trainer.train(options.gaussians or gaussians, options.context, options.leaves, options.quick)
     languages = list(dict.fromkeys(lexicon.language.code for _, lexicon in sources))
     Manifest(languages, options.phones, units, entries).write(folder)
     return [example for example in examples if example.key not in aligned]
