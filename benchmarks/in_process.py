@@ -13,7 +13,12 @@ from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.hmm import features, streams
+from baseline_mfcc.hmm.hybrid import load_model
+from baseline_mfcc.hmm.search import search
 from baseline_mfcc.kaldi.jobs import Jobs
+from baseline_mfcc.lexicon.plans import exact_plan
+from baseline_mfcc.lexicon.variants import consistent_variants, load_accent
+from baseline_mfcc.lexicon.words import Pronunciation, Word
 
 
 def warm(corpus: Corpus, lang: str) -> None:
@@ -25,6 +30,25 @@ def warm(corpus: Corpus, lang: str) -> None:
         seconds.append(time.perf_counter() - began)
         lengths.append(len(samples) / audio.RATE)
     print(statistics.median(seconds), statistics.median(lengths))
+
+
+def variants(corpus: Corpus) -> None:
+    """Prints the seconds to search a sentence's whole graph, and to align 1,000 of its variants one by one.
+
+    Both sides are given the acoustic scores.
+    """
+    model, utterance = load_model(bundled.FOLDER), corpus.utterances[0]
+    plan = load_accent("en", "hindi").plan(model.lexicon("en").words(utterance.text))
+    evidence = model.listen(features.normalise(audio.load(utterance)))
+    listed = consistent_variants(plan, 1000)
+    alone = [exact_plan([Word("", (Pronunciation.from_marked(p),)) for p in one.words if p]) for one in listed]
+    search(plan, model, evidence)  # fills the model's caches for both sides
+    for plans in [plan], alone:
+        began = time.perf_counter()
+        for each in plans:
+            search(each, model, evidence)
+        print(time.perf_counter() - began)
+    print(len(alone))
 
 
 def _streams(hamm: streams.Hamm, utterance: Utterance) -> int:
@@ -45,5 +69,5 @@ def whole_wav2vec2(corpus: Corpus) -> None:
 
 
 if __name__ == "__main__":
-    jobs = {"warm": warm, "streams": decode_streams, "wav2vec2": whole_wav2vec2}
+    jobs = {"warm": warm, "variants": variants, "streams": decode_streams, "wav2vec2": whole_wav2vec2}
     jobs[sys.argv[1]](read_corpus(Path(sys.argv[2])), *sys.argv[3:])

@@ -146,6 +146,14 @@ def score(bench: Bench) -> None:
             )
 
 
+def variants(bench: Bench) -> None:
+    timing = peers.script(bench, "in_process.py", "variants", bench.data / "timit-sample")
+    together, alone, count = timing.printed.split()
+    job, ours = f"{count} variants, search only", timing._replace(seconds=float(together))
+    bench.report(job, "one graph", ours)
+    bench.report(job, "each alone", timing._replace(seconds=float(alone)), ours)
+
+
 def articulators(bench: Bench) -> None:
     corpus, seconds = bench.wavs(HINDI, "hi", every=2)
     job, folder, commands = f"eight streams, {seconds / 60:.0f} min", fresh(corpus / "streams"), []
@@ -216,7 +224,7 @@ def fifty_hours(bench: Bench) -> None:
 def main() -> None:
     jobs = {
         job.__name__: job
-        for job in (train_and_align, triphones, measure, score, articulators, neural, scaling, fifty_hours)
+        for job in (train_and_align, triphones, measure, score, variants, articulators, neural, scaling, fifty_hours)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds hindi-read, librispeech and the test corpora")
