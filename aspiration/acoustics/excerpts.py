@@ -3,7 +3,7 @@
 Times within an excerpt are in ms from its start.
 """
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -31,9 +31,6 @@ class Excerpts:
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Excerpts":
         return Excerpts(*(getattr(self, field.name)[rows] for field in fields(self)))
-
-    def with_samples(self, samples: np.ndarray) -> "Excerpts":
-        return replace(self, samples=samples.astype(np.float32))
 
     def seconds(self, times_ms: np.ndarray) -> np.ndarray:
         return self.origin_s + times_ms / 1000

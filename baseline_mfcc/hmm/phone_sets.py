@@ -9,7 +9,6 @@ from baseline_mfcc.lexicon.words import Word
 from baseline_mfcc.tables import pairs
 
 BILINGUAL_SETS = ("english-47", "english-52", "hindi-48")
-PHONE_SETS = ("full", "broad", "pooled", BILINGUAL_SETS[0])  # those that one run can train
 FEWEST_EXAMPLES = 5  # a rarer phone borrows its fallback's model
 Units = dict[str, tuple[str, ...]]
 

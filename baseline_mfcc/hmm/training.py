@@ -36,7 +36,7 @@ FOLDER_CONTENTS = [
 
 @dataclass(frozen=True)
 class TrainOptions:
-    phones: str = "full"  # see phone_sets.PHONE_SETS
+    phones: str = "full"  # or "broad", "pooled" or "english-47"
     context: str = "mono"  # or "tri"
     gaussians: int | None = None  # the model's total
     leaves: int | None = None  # of a triphone tree
