@@ -61,7 +61,7 @@ def decode_streams(corpus: Corpus) -> None:
 
 
 def _whole(utterance: Utterance) -> int:
-    return len(wav2vec2.embed(audio.load(utterance), (12,)))
+    return len(wav2vec2.Embeddings(audio.load(utterance), exact=True).layers((12,)))
 
 
 def whole_wav2vec2(corpus: Corpus) -> None:

@@ -108,7 +108,7 @@ def expert_features(reading: Reading, norms: Norms, neural: bool) -> Features:
 
 
 def _embeddings(reading: Reading) -> np.ndarray:
-    frames = wav2vec2.embed(reading.speech.samples, NEURAL_LAYERS)
+    frames = reading.speech.wav2vec2.layers(NEURAL_LAYERS)
     phones = [phone for word in reading.alignment.words for phone in word.phones]
     means = [
         np.zeros(frames.shape[1:]) if p.start is None else wav2vec2.mean_over(frames, p.start, p.end or 0)

@@ -39,7 +39,7 @@ class Neural(TokenDetector):
 
     @staticmethod
     def observe(speech: Speech) -> Observations:
-        frames = wav2vec2.embed(speech.samples, LAYERS)
+        frames = speech.wav2vec2.layers(LAYERS)
         bursts = np.concatenate([batch.excerpts.seconds(batch.landmarks.burst) for batch in speech.batches()])
         means = [
             [wav2vec2.mean_over(frames, p.end + a, p.end + b) for a, b in AROUND_BOUNDARY_S]
