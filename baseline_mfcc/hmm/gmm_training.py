@@ -1,14 +1,17 @@
 """Viterbi training of GMM-HMMs with Kaldi's programs.
 
-The flat start settles on a fifth of the data, so that few passes read all of it. The data is cut into shards
-by its size alone: the model does not depend on the number of jobs.
+The flat start settles on a fifth of the data and the Gaussians grow on parts of it, so that few passes read it all.
+The data is dealt into shards by its size alone: the model does not depend on the number of jobs.
 """
 
 import gzip
+import heapq
+import itertools
 import math
 import os
 import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,12 +28,13 @@ from baseline_mfcc.progress import track
 
 SHARD_FRAMES = 100_000
 SUBSET_SHARE, SMALLEST_SUBSET_FRAMES, LARGEST_SUBSET_FRAMES = 0.2, 50_000, 400_000
-# A pass is "a" to align and re-estimate, or "e" to re-estimate on the last alignment, which is far cheaper.
-SUBSET_PASSES = "aaaaaaeaeaeaeaeae"
-MONO_PASSES, QUICK_MONO_PASSES = "aeeeaeeeaeeeaeee", "aeeeaee"
-LABELLED_PASSES = "eeeeeee"
-TRI_PASSES = "eeeeeaeeeaee"
-SETTLING_PASSES = {MONO_PASSES: 7}  # at the end, after the last Gaussian is added; otherwise two
+# A pass is "A" to align all the data and re-estimate, "a" to do so on the next part of it, or "e" to re-estimate on
+# the last alignment, which is far cheaper. Gaussians are added up to the bar.
+SUBSET_PASSES = "AAAAAAeAeAeAeAe|Ae"
+MONO_PASSES, QUICK_MONO_PASSES = "aeeeaeeea|eeAeee", "AeeeA|ee"
+LABELLED_PASSES = "eeeee|ee"
+TRI_PASSES = "eeeeeAeeeA|ee"
+PART_FRAMES_PER_GAUSSIAN = 100
 SCALES = "--transition-scale=1.0 --acoustic-scale=0.1 --self-loop-scale=0.1"
 FLAT_START_BEAM, BEAM, RETRY_BEAMS = 6, 8, (40, 1000)
 GAUSSIANS_PER_LEAF = 8
@@ -41,17 +45,20 @@ class _Shards:
     """Examples written out once with their deltas and transcripts, as work/<name>.<n>.*"""
 
     name: str
-    members: list[list[Example]]
-
-    @property
-    def count(self) -> int:
-        return len(self.members)
+    members: dict[int, Sequence[Example]]
 
     def commands(self, log: str, template: str) -> dict[str, str]:
-        return {f"{log}.{n}": template.replace("SHARD", f"work/{self.name}.{n}") for n in range(1, self.count + 1)}
+        return {f"{log}.{n}": template.replace("SHARD", f"work/{self.name}.{n}") for n in self.members}
 
     def files(self, suffix: str) -> list[str]:
-        return [f"work/{self.name}.{n}.{suffix}" for n in range(1, self.count + 1)]
+        return [f"work/{self.name}.{n}.{suffix}" for n in self.members]
+
+    def parts(self, frames: int) -> list["_Shards"]:
+        """As many equal parts as have `frames` each, and two shards."""
+        total, count = sum(example.frames for own in self.members.values() for example in own), 1
+        while 2 * count <= min(total / frames, len(self.members) / 2):
+            count *= 2
+        return [_Shards(self.name, dict(list(self.members.items())[first::count])) for first in range(count)]
 
 
 class Trainer:
@@ -91,7 +98,7 @@ class Trainer:
         if context == "mono":
             self._passes(everything, QUICK_MONO_PASSES if quick else MONO_PASSES, midway, gaussians, "monophones")
         else:
-            self._passes(everything, "a", midway, mono, "monophones")
+            self._passes(everything, "A|", midway, mono, "monophones")
             leaves = leaves or max(self._states, gaussians // GAUSSIANS_PER_LEAF)
             self._build_tree(everything, leaves)
             self._passes(everything, TRI_PASSES, leaves, gaussians, "triphones")
@@ -101,7 +108,7 @@ class Trainer:
         """Estimate from each example's units and their lengths in frames, without realigning."""
         shards = self._shard("all", self._examples)
         self._initialise(shards)
-        for name, members in zip(shards.files("ali"), shards.members, strict=True):
+        for name, members in zip(shards.files("ali"), shards.members.values(), strict=True):
             lines = ([e.key, *(i for run in labels[e.key] for i in self._transition_ids(*run))] for e in members)
             write_lines(self._folder / name, map(" ".join, lines))
         self._passes(shards, LABELLED_PASSES, self._states, gaussians, "on labels")
@@ -129,13 +136,12 @@ class Trainer:
         return [self._examples[i] for i in sorted(order[: np.searchsorted(lengths[order].cumsum(), wanted) + 1])]
 
     def _shard(self, name: str, examples: Sequence[Example]) -> _Shards:
-        starts = np.cumsum([0] + [example.frames for example in examples])
-        count = 2 ** int(np.clip(math.floor(math.log2(starts[-1] / SHARD_FRAMES)), 1, 6))
-        shard_of = np.unique(starts[:-1] * count // starts[-1], return_inverse=True)[1]
-        shards = _Shards(
-            name, [[examples[i] for i in np.flatnonzero(shard_of == n).tolist()] for n in range(shard_of[-1] + 1)]
-        )
-        for members, scp, text in zip(shards.members, shards.files("scp"), shards.files("text"), strict=True):
+        frames = sum(example.frames for example in examples)
+        count = min(2 ** int(np.clip(math.floor(math.log2(frames / SHARD_FRAMES)), 1, 6)), len(examples))
+        # Dealt at random, so that each shard has every speaker and the prompts do not fall into step with it.
+        shard_of = np.random.default_rng(0).permutation(len(examples)) % count
+        shards = _Shards(name, {n + 1: [examples[i] for i in np.flatnonzero(shard_of == n)] for n in range(count)})
+        for members, scp, text in zip(shards.members.values(), shards.files("scp"), shards.files("text"), strict=True):
             write_lines(self._folder / scp, (f"{e.key} {self._arks[e.ark]}:{e.offset}" for e in members))
             numbered = (" ".join([e.key, *(str(self._words[w]) for w in self._transcripts[e.key])]) for e in members)
             write_lines(self._folder / text, numbered)
@@ -152,7 +158,7 @@ class Trainer:
 
     def _flat_start(self, shards: _Shards) -> None:
         self._initialise(shards)
-        for name, members in zip(shards.files("phones"), shards.members, strict=True):
+        for name, members in zip(shards.files("phones"), shards.members.values(), strict=True):
             write_lines(self._folder / name, (" ".join([e.key, *self._even_phones(e)]) for e in members))
         loop = [f"0 0 {phone} {phone}" for phone in range(1, self._states // 3 + 1)]
         write_fst(self._folder / "work/phone_loop.fst", [*loop, "0"])
@@ -171,10 +177,12 @@ class Trainer:
         return [str(self._phones[phone]) for phone in [SILENCE] * before + phones + [SILENCE] * after]
 
     def _passes(self, shards: _Shards, plan: str, first_size: int, last_size: int, label: str) -> None:
-        growing = max(1, len(plan) - SETTLING_PASSES.get(plan, 2))
-        for step, kind in enumerate(track(plan, f"Training {label}, passes", len(plan)), 1):
+        growing, passes = plan.index("|"), plan.replace("|", "")
+        parts, current = itertools.cycle(shards.parts(PART_FRAMES_PER_GAUSSIAN * last_size)), shards
+        for step, kind in enumerate(track(passes, f"Training {label}, passes", len(passes)), 1):
+            current = shards if kind == "A" else next(parts) if kind == "a" else current
             size = first_size + (last_size - first_size) * min(step, growing) // growing
-            self._estimate(shards, self._aligner() if kind == "a" else None, size)
+            self._estimate(current, None if kind == "e" else self._aligner(), size)
 
     def _aligner(self) -> str:
         beam = FLAT_START_BEAM if self._pass == 1 else BEAM
@@ -217,10 +225,11 @@ class Trainer:
         """One archive of alignments, so that Kaldi's scripts need not split the data as it was split here."""
         self._run(shards.commands("ali_to_text", "copy-int-vector ark:SHARD.ali ark,t:SHARD.txt"))
         aligned = set()
-        with atomic(self._folder / "ali.1.gz", "wb") as file, gzip.GzipFile("", "wb", 1, file, 0) as archive:
-            for name in shards.files("txt"):
-                archive.write(text := (self._folder / name).read_bytes())
-                aligned |= {line.partition(b" ")[0].decode() for line in text.splitlines()}
+        with atomic(self._folder / "ali.1.gz", "wb") as file, ExitStack() as stack:
+            archive = stack.enter_context(gzip.GzipFile("", "wb", 1, file, 0))
+            for line in heapq.merge(*(stack.enter_context((self._folder / n).open("rb")) for n in shards.files("txt"))):
+                archive.write(line)
+                aligned.add(line.partition(b" ")[0].decode())
         write_lines(self._folder / "num_jobs", ["1"])
         write_lines(self._folder / "cmvn_opts", [""])
         shutil.copyfile(self._folder / "lang/phones.txt", self._folder / "phones.txt")
