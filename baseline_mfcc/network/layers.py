@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,8 +11,10 @@ import numpy as np
 
 from baseline_mfcc.errors import InputError
 from baseline_mfcc.files import atomic
+from baseline_mfcc.network import winograd
 
 FORMAT = 1
+WINOGRAD_CHANNELS = 128  # with fewer, its transforms cost what it saves
 
 
 class Conv(NamedTuple):
@@ -26,33 +29,42 @@ class Conv(NamedTuple):
 class Trace(NamedTuple):
     """What a layer's backward step needs from its forward step."""
 
-    frames: int
-    taps: np.ndarray
+    inputs: np.ndarray
     active: np.ndarray | None
     residual: bool
 
 
-def _tap_slices(layer: Conv, frames: int) -> list[tuple[slice, slice]]:
-    """For each tap, the output frames that it reaches and the input frames that it reads."""
-    slices = []
-    for tap in range(layer.kernel):
+@lru_cache(maxsize=256)
+def _taps(layer: Conv, frames: int) -> list[tuple[int, slice, slice]]:
+    """Each tap, the output frames that it reaches and the input frames that it reads. The first reaches them all."""
+    taps = []
+    for tap in sorted(range(layer.kernel), key=lambda tap: tap != layer.kernel // 2):
         shift = (tap - layer.kernel // 2) * layer.dilation
         first = max(0, -(shift // layer.stride))
-        count = len(range(first * layer.stride + shift, min(frames, frames + shift), layer.stride))
         begin = first * layer.stride + shift
-        slices.append((slice(first, first + count), slice(begin, begin + count * layer.stride, layer.stride)))
-    return slices
+        count = len(range(begin, min(frames, frames + shift), layer.stride))
+        taps.append((tap, slice(first, first + count), slice(begin, begin + count * layer.stride, layer.stride)))
+    return taps
 
 
-def _taps(inputs: np.ndarray, layer: Conv) -> np.ndarray:
-    if layer.kernel == layer.stride == 1:
-        return inputs
-    batch, frames, channels = inputs.shape
-    taps = np.empty((batch, -(-frames // layer.stride), layer.kernel, channels), inputs.dtype)
-    for tap, (written, read) in enumerate(_tap_slices(layer, frames)):
-        taps[:, : written.start, tap] = taps[:, written.stop :, tap] = 0
-        taps[:, written, tap] = inputs[:, read]
-    return taps.reshape(batch, taps.shape[1], -1)
+def _rows(values: np.ndarray) -> np.ndarray:
+    return values.reshape(-1, values.shape[-1])
+
+
+def _product(values: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return (_rows(values) @ matrix).reshape(*values.shape[:2], matrix.shape[1])
+
+
+def _convolve(inputs: np.ndarray, layer: Conv, weight: np.ndarray) -> np.ndarray:
+    """(frames, batch, channels) in and out: with time first, each tap is one product over memory as it lies."""
+    by_tap = weight.reshape(layer.kernel, -1, layer.channels)
+    if layer.kernel == 3 and layer.stride == 1 and inputs.shape[2] >= WINOGRAD_CHANNELS:
+        return winograd.convolve(inputs, by_tap, layer.dilation)
+    (centre, _, read), *others = _taps(layer, len(inputs))
+    outputs = _product(inputs[read], by_tap[centre])
+    for tap, written, read in others:
+        outputs[written] += _product(inputs[read], by_tap[tap])
+    return outputs
 
 
 @dataclass
@@ -78,33 +90,34 @@ class Network:
 
     def __call__(self, inputs: np.ndarray, traces: list[Trace] | None = None) -> np.ndarray:
         """(batch, frames, channels) in and out. Pass a list as `traces` to be able to call `gradients`."""
+        inputs = np.ascontiguousarray(inputs.swapaxes(0, 1))
         for index, (layer, weight, bias) in enumerate(zip(self.layers, self.weights, self.biases, strict=True)):
-            taps, hidden = _taps(inputs, layer), index < len(self.layers) - 1
-            outputs = (taps.reshape(-1, taps.shape[2]) @ weight).reshape(*taps.shape[:2], -1)
-            outputs += bias
+            outputs, hidden = _convolve(inputs, layer, weight), index < len(self.layers) - 1
+            # NumPy is quick only along a long last axis, and against an array rather than a number.
+            frames, biases = outputs.reshape(len(outputs), -1), np.tile(bias, inputs.shape[1])
+            frames += biases
             residual = hidden and outputs.shape == inputs.shape
             if traces is not None:
-                traces.append(Trace(inputs.shape[1], taps, outputs > 0 if hidden else None, residual))
+                traces.append(Trace(inputs, outputs > 0 if hidden else None, residual))
             if hidden:
-                np.maximum(outputs, 0, out=outputs)
+                np.maximum(frames, np.zeros_like(biases), out=frames)
             if residual:
                 outputs += inputs
             inputs = outputs
-        return inputs
+        return np.ascontiguousarray(inputs.swapaxes(0, 1))
 
     def gradients(self, traces: list[Trace], upstream: np.ndarray) -> list[np.ndarray]:
         """A loss's gradients for the weights and then the biases, from its gradient for the outputs."""
-        for_weights, for_biases = [], []
+        for_weights, for_biases, upstream = [], [], np.ascontiguousarray(upstream.swapaxes(0, 1))
         for index in reversed(range(len(self.layers))):
-            layer, (frames, taps, active, residual) = self.layers[index], traces[index]
-            flat = (upstream if active is None else upstream * active).reshape(-1, layer.channels)
-            for_weights.append(taps.reshape(len(flat), -1).T @ flat)
-            for_biases.append(np.ones(len(flat), flat.dtype) @ flat)
-            if index:
-                by_tap = (flat @ self.weights[index].T).reshape(*taps.shape[:2], layer.kernel, -1)
-                upstream = upstream if residual else np.zeros((len(taps), frames, by_tap.shape[3]), flat.dtype)
-                for tap, (written, read) in enumerate(_tap_slices(layer, frames)):
-                    upstream[:, read] += by_tap[:, written, tap]
+            layer, (inputs, active, residual) = self.layers[index], traces[index]
+            own = upstream if active is None else upstream * active
+            taps, by_tap = sorted(_taps(layer, len(inputs))), np.split(self.weights[index], layer.kernel)
+            for_weights.append(np.vstack([_rows(inputs[read]).T @ _rows(own[written]) for _, written, read in taps]))
+            for_biases.append(np.ones(len(_rows(own)), own.dtype) @ _rows(own))
+            upstream = upstream if residual else np.zeros(inputs.shape, own.dtype)
+            for tap, written, read in taps if index else ():
+                upstream[read] += _product(own[written], by_tap[tap].T)
         return for_weights[::-1] + for_biases[::-1]
 
     def arrays(self, prefix: str = "") -> dict[str, np.ndarray]:
