@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aspiration import bundled
 from aspiration.acoustics import ap_features
 from aspiration.acoustics.landmarks import Landmarks, paper_landmarks
 from aspiration.acoustics.learned_landmarks import fused_landmarks, signed_vot
@@ -14,6 +13,7 @@ from baseline_mfcc.corpus.records import Utterance
 from baseline_mfcc.corpus.textgrid import Interval
 
 VALUES = ("burst", "vowel_onset", *ap_features.FEATURES, "vot_ms")
+BRIEF_VALUES = ("burst", "vowel_onset", "lag_vot_ms", "h1_h2_db", "vot_ms")
 PAPER_VALUES = ("paper_burst", "paper_vowel_onset", "paper_lag_vot_ms")
 COLUMNS = (
     "utt",
@@ -36,10 +36,11 @@ class Measurements(NamedTuple):
     """A row of `values` for each plosive. One that opens into no vowel or sonorant has only its burst."""
 
     plosives: list[Plosive]
-    values: np.ndarray  # VALUES, then PAPER_VALUES if they were asked for
+    names: tuple[str, ...]
+    values: np.ndarray
 
     def column(self, name: str) -> np.ndarray:
-        return self.values[:, (VALUES + PAPER_VALUES).index(name)]
+        return self.values[:, self.names.index(name)]
 
     def rows(self, utterance: Utterance) -> Iterator[list[Any]]:
         """In the order of COLUMNS."""
@@ -75,9 +76,9 @@ class Measurements(NamedTuple):
         return tiers
 
 
-def _measure_batch(batch: Batch, after_pause: np.ndarray, duration: float, paper: bool) -> np.ndarray:
+def _measure_batch(batch: Batch, after_pause: np.ndarray, duration: float, brief: bool) -> np.ndarray:
     excerpts = batch.excerpts
-    marks = fused_landmarks(excerpts, batch.wideband, batch.chances, bundled.onset_tree())
+    marks = fused_landmarks(excerpts, batch.wideband, batch.chances, batch.tree_onsets)
 
     def in_utterance(landmarks: Landmarks) -> list[np.ndarray]:
         """The burst and the vowel onset in seconds, and the lag between them in ms."""
@@ -85,20 +86,19 @@ def _measure_batch(batch: Batch, after_pause: np.ndarray, duration: float, paper
         onset[~excerpts.opens] = np.nan
         return [burst, onset, 1000 * (onset - burst)]
 
-    features = ap_features.paper_features(excerpts.samples, marks, excerpts.voiced)[:, 1:]
+    features = ap_features.paper_h1_h2(excerpts, marks) if brief else ap_features.paper_features(excerpts, marks)[:, 1:]
     values = np.column_stack([*in_utterance(marks), features, signed_vot(excerpts, marks, after_pause)])
     values[~excerpts.opens, 1:] = np.nan
-    if paper:
-        return np.column_stack([values, *in_utterance(paper_landmarks(excerpts, bundled.onset_tree()))])
-    return values
+    return values if brief else np.column_stack([values, *in_utterance(paper_landmarks(excerpts, batch.tree_onsets))])
 
 
-def measure(speech: Speech, paper: bool = True) -> Measurements:
+def measure(speech: Speech, brief: bool = False) -> Measurements:
+    """With `brief`, only what a record shows."""
     ends = {phone.end for phone in speech.alignment.spoken()}
     after_pause = np.array([p.start not in ends for p in speech.plosives])
     batches = [
-        _measure_batch(batch, after_pause[number * BATCH :], speech.alignment.duration, paper)
+        _measure_batch(batch, after_pause[number * BATCH :], speech.alignment.duration, brief)
         for number, batch in enumerate(speech.batches())
     ]
-    none = np.zeros((0, len(VALUES) + paper * len(PAPER_VALUES)))
-    return Measurements(speech.plosives, np.concatenate([none, *batches]))
+    names = BRIEF_VALUES if brief else VALUES + PAPER_VALUES
+    return Measurements(speech.plosives, names, np.concatenate([np.zeros((0, len(names))), *batches]))

@@ -10,8 +10,9 @@ import numpy as np
 from aspiration import bundled
 from aspiration.acoustics import contours
 from aspiration.acoustics.excerpts import Excerpts, cut
-from aspiration.acoustics.landmarks import Landmarks
+from aspiration.acoustics.landmarks import Landmarks, unvoiced_onsets
 from aspiration.acoustics.learned_landmarks import landmark_chances, likeliest_landmarks
+from aspiration.acoustics.wav2vec2 import Embeddings
 from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment
 from baseline_mfcc.lexicon.phones import Language, describe, is_plosive, is_vowel
 
@@ -69,6 +70,10 @@ class Batch:
         return landmark_chances(self.excerpts, self.wideband, bundled.landmark_network())
 
     @cached_property
+    def tree_onsets(self) -> np.ndarray:
+        return unvoiced_onsets(self.excerpts, bundled.onset_tree())
+
+    @cached_property
     def landmarks(self) -> Landmarks:
         return likeliest_landmarks(self.excerpts, self.chances)
 
@@ -85,6 +90,10 @@ class Speech:
         """Only the first is kept, so that a sentence is analysed once and a long recording needs little memory."""
         for first in range(0, len(self.plosives), BATCH):
             yield Batch(excerpts_of(self.samples, self.plosives[first : first + BATCH])) if first else self._first
+
+    @cached_property
+    def wav2vec2(self) -> Embeddings:
+        return Embeddings(self.samples)
 
     @cached_property
     def _first(self) -> Batch:

@@ -5,8 +5,9 @@ from functools import cache
 import numpy as np
 
 from aspiration.acoustics import periodicity
-from aspiration.acoustics.excerpts import NYQUIST, SAMPLES_PER_MS, band, decibels, smoothed, windows
+from aspiration.acoustics.excerpts import Excerpts
 from aspiration.acoustics.landmarks import Landmarks
+from aspiration.acoustics.signals import NYQUIST, SAMPLES_PER_MS, band, decibels, short_spectra, smoothed, windows
 from baseline_mfcc.hmm.features import power_spectra
 
 WINDOW_MS, FFT_SIZE = 25, 1024
@@ -47,9 +48,9 @@ PAPER_INSTANTS_MS = {False: (8, 8), True: (13, 23)}
 SWEPT_INSTANTS_MS = (3, 8, 13, 18, 23, 28, 33)
 
 
-def _spectra(samples: np.ndarray, centres_ms: np.ndarray, window_ms: int, size: int) -> np.ndarray:
-    frames = windows(samples, centres_ms, window_ms)
-    return power_spectra(frames * np.hamming(frames.shape[-1]).astype(np.float32), size)
+@cache
+def _hamming() -> np.ndarray:
+    return np.hamming(WINDOW_MS * SAMPLES_PER_MS).astype(np.float32)
 
 
 def _energy_db(power: np.ndarray, band_hz: tuple[int, int]) -> np.ndarray:
@@ -99,19 +100,26 @@ def snr(power: np.ndarray) -> np.ndarray:
     return _energy_db(power, SNR_BAND_HZ) - noise - NOISE_FLOOR_BIAS_DB
 
 
+@cache
+def _emphasised_lags() -> np.ndarray:
+    """From a power spectrum to the autocorrelation of the pre-emphasised signal, up to LP_ORDER."""
+    angles = 2 * np.pi * np.fft.rfftfreq(FFT_SIZE)
+    weights = np.abs(1 - 0.97 * np.exp(-1j * angles)) ** 2 * np.r_[1, np.full(len(angles) - 2, 2), 1] / FFT_SIZE
+    return weights[:, None] * np.cos(angles[:, None] * np.arange(LP_ORDER + 1))
+
+
 def formants(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """F1 and F3 in Hz: the highest peak of the linear-prediction spectrum in each one's range."""
-    hertz = np.fft.rfftfreq(FFT_SIZE, 0.5 / NYQUIST)
-    emphasis = np.abs(1 - 0.97 * np.exp(-1j * np.pi * hertz / NYQUIST)) ** 2
-    correlation = np.fft.irfft(power * emphasis)[..., : LP_ORDER + 1]
+    correlation = (power.reshape(-1, power.shape[-1]) @ _emphasised_lags()).reshape(*power.shape[:-1], -1)
     correlation[..., 0] = correlation[..., 0] * (1 + 1e-6) + 1e-6
     toeplitz = correlation[..., np.abs(np.subtract.outer(np.arange(LP_ORDER), np.arange(LP_ORDER)))]
-    predictor = np.linalg.solve(toeplitz, correlation[..., 1:, None])[..., 0]
-    envelope = -decibels(np.abs(1 - np.fft.rfft(np.insert(predictor, 0, 0, axis=-1), FFT_SIZE)) ** 2)
-    is_peak = (envelope > np.roll(envelope, 1, -1)) & (envelope > np.roll(envelope, -1, -1))
-    f1_bins, f3_bins = band(FFT_SIZE, *F1_RANGE_HZ), band(FFT_SIZE, *F3_RANGE_HZ)
-    ranked = envelope + 200 * is_peak
-    return hertz[f1_bins][ranked[..., f1_bins].argmax(-1)], hertz[f3_bins][ranked[..., f3_bins].argmax(-1)]
+    inverse_filter = np.ones(correlation.shape, np.float32)
+    inverse_filter[..., 1:] = -np.linalg.solve(toeplitz, correlation[..., 1:, None])[..., 0]
+    envelope = -decibels(short_spectra(inverse_filter, np.ones, FFT_SIZE, band(FFT_SIZE, 0, NYQUIST / 2)))
+    envelope[..., 1:-1] += 200 * (envelope[..., 1:-1] > np.maximum(envelope[..., :-2], envelope[..., 2:]))
+    f1, f3 = (band(FFT_SIZE, *range_hz) for range_hz in (F1_RANGE_HZ, F3_RANGE_HZ))
+    bin_hz = 2 * NYQUIST / FFT_SIZE
+    return (f1.start + envelope[..., f1].argmax(-1)) * bin_hz, (f3.start + envelope[..., f3].argmax(-1)) * bin_hz
 
 
 def f1_f3_sync(samples: np.ndarray, instants_ms: np.ndarray, f1_hz: np.ndarray, f3_hz: np.ndarray) -> np.ndarray:
@@ -131,32 +139,50 @@ def f1_f3_sync(samples: np.ndarray, instants_ms: np.ndarray, f1_hz: np.ndarray, 
 
 def pre_onset_ratio(samples: np.ndarray, onsets_ms: np.ndarray) -> np.ndarray:
     """Frication's band over aspiration's, 10 to 20 ms before the vowel."""
-    times = onsets_ms[:, None] + PRE_ONSET_TIMES_MS
-    power = _spectra(samples, times, PRE_ONSET_WINDOW_MS, 2 * PRE_ONSET_WINDOW_MS * SAMPLES_PER_MS)
+    frames = windows(samples, onsets_ms[:, None] + PRE_ONSET_TIMES_MS, PRE_ONSET_WINDOW_MS)
+    power = short_spectra(frames, np.hamming, 2 * frames.shape[-1])
     return (_energy_db(power, FRICATION_BAND_HZ) - _energy_db(power, ASPIRATION_BAND_HZ)).mean(axis=1)
 
 
-def measure(samples: np.ndarray, landmarks: Landmarks, instants_ms: np.ndarray) -> np.ndarray:
+def _vowel_spectra(excerpts: Excerpts, centres_ms: np.ndarray) -> np.ndarray:
+    """(rows, centres * AVERAGED_OFFSETS_MS, bins)."""
+    frames = windows(
+        excerpts.samples, (centres_ms[..., None] + AVERAGED_OFFSETS_MS).reshape(len(excerpts), -1), WINDOW_MS
+    )
+    return power_spectra(frames * _hamming(), FFT_SIZE)
+
+
+def _averaged(values: np.ndarray) -> np.ndarray:
+    return values.reshape(len(values), -1, len(AVERAGED_OFFSETS_MS), *values.shape[2:]).mean(axis=2)
+
+
+def _shape_features(power: np.ndarray, pitch_hz: np.ndarray) -> dict[str, np.ndarray]:
+    columns = h1_h2(power, pitch_hz), a1_a3(power), low_band_slope(power), b3_energy(power)
+    return dict(zip(SHAPE_FEATURES, map(_averaged, columns), strict=True))
+
+
+def _noise_features(power: np.ndarray, samples: np.ndarray, centres_ms: np.ndarray) -> dict[str, np.ndarray]:
+    columns = _averaged(snr(power)), f1_f3_sync(samples, centres_ms, *formants(_averaged(power)))
+    return dict(zip(NOISE_FEATURES, columns, strict=True))
+
+
+def measure(
+    excerpts: Excerpts, landmarks: Landmarks, instants_ms: np.ndarray, noise_instants_ms: np.ndarray | None = None
+) -> np.ndarray:
     """FEATURES at instants after each vowel onset (one list, or one for each row): (rows, instants, features)."""
     onsets = landmarks.vowel_onset
     centres = onsets[:, None] + instants_ms
-    power = _spectra(samples, (centres[..., None] + AVERAGED_OFFSETS_MS).reshape(len(onsets), -1), WINDOW_MS, FFT_SIZE)
-    pitch_hz = periodicity.vowel_pitch(periodicity.voice_band(samples), onsets)
-
-    def averaged(values: np.ndarray) -> np.ndarray:
-        return values.reshape(*centres.shape, len(AVERAGED_OFFSETS_MS), *values.shape[2:]).mean(axis=2)
-
-    columns = {
-        "lag_vot_ms": (onsets - landmarks.burst)[:, None],
-        "h1_h2_db": averaged(h1_h2(power, pitch_hz)),
-        "a1_a3_db": averaged(a1_a3(power)),
-        "snr_db": averaged(snr(power)),
-        "pre_onset_ratio_db": pre_onset_ratio(samples, onsets)[:, None],
-        "f1_f3_sync": f1_f3_sync(samples, centres, *formants(averaged(power))),
-        "low_band_slope_db": averaged(low_band_slope(power)),
-        "b3_energy_db": averaged(b3_energy(power)),
-    }
-    return np.stack(np.broadcast_arrays(*(columns[name] for name in FEATURES)), axis=-1).astype(np.float32)
+    power = _vowel_spectra(excerpts, centres)
+    columns = _shape_features(power, periodicity.vowel_pitch(excerpts.voice, onsets))
+    if noise_instants_ms is not None:
+        power = _vowel_spectra(excerpts, centres := onsets[:, None] + noise_instants_ms)
+    columns |= _noise_features(power, excerpts.samples, centres)
+    columns["lag_vot_ms"] = (onsets - landmarks.burst)[:, None]
+    columns["pre_onset_ratio_db"] = pre_onset_ratio(excerpts.samples, onsets)[:, None]
+    values = np.empty((*centres.shape, len(FEATURES)), np.float32)
+    for index, name in enumerate(FEATURES):
+        values[..., index] = columns[name]
+    return values
 
 
 def at_instants(values: np.ndarray, shape_instant: int, noise_instant: int) -> np.ndarray:
@@ -165,6 +191,17 @@ def at_instants(values: np.ndarray, shape_instant: int, noise_instant: int) -> n
     return values[:, instants, np.arange(len(FEATURES))]
 
 
-def paper_features(samples: np.ndarray, landmarks: Landmarks, voiced: np.ndarray) -> np.ndarray:
-    instants = np.array([PAPER_INSTANTS_MS[flag] for flag in voiced.tolist()])
-    return at_instants(measure(samples, landmarks, instants), 0, 1)
+def _paper_instants(excerpts: Excerpts) -> np.ndarray:
+    """For shape and for noise, each (rows, 1)."""
+    return np.array([PAPER_INSTANTS_MS[voiced] for voiced in excerpts.voiced.tolist()]).T[..., None]
+
+
+def paper_features(excerpts: Excerpts, landmarks: Landmarks) -> np.ndarray:
+    """(rows, FEATURES)."""
+    return measure(excerpts, landmarks, *_paper_instants(excerpts))[:, 0]
+
+
+def paper_h1_h2(excerpts: Excerpts, landmarks: Landmarks) -> np.ndarray:
+    """That column of `paper_features` alone."""
+    power = _vowel_spectra(excerpts, landmarks.vowel_onset[:, None] + _paper_instants(excerpts)[0])
+    return _averaged(h1_h2(power, periodicity.vowel_pitch(excerpts.voice, landmarks.vowel_onset)))[:, 0]

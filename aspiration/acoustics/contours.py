@@ -5,8 +5,9 @@ from functools import cache
 import numpy as np
 
 from aspiration.acoustics import periodicity
-from aspiration.acoustics.excerpts import ANCHOR_MS, Excerpts, band, windows
-from baseline_mfcc.hmm.features import hertz, mel, mel_filters, power_spectra
+from aspiration.acoustics.excerpts import ANCHOR_MS, Excerpts
+from aspiration.acoustics.signals import band, short_spectra, windows
+from baseline_mfcc.hmm.features import hertz, mel, mel_filters
 
 WIDE_WINDOW_MS, WIDE_FFT, WIDE_BANDS, WIDE_HOP_MS = 7, 128, 24, 2
 WIDE_TIMES_MS = ANCHOR_MS + np.arange(-176, 112, WIDE_HOP_MS)
@@ -27,7 +28,7 @@ def _emphasised_filters() -> np.ndarray:
 def wideband(samples: np.ndarray) -> np.ndarray:
     """Mel band powers from short windows, (rows, WIDE_TIMES_MS, bands), with a mean of 1."""
     frames = windows(samples, WIDE_TIMES_MS, WIDE_WINDOW_MS)
-    power = power_spectra(frames * np.hanning(frames.shape[-1]).astype(np.float32), WIDE_FFT)
+    power = short_spectra(frames, np.hanning, WIDE_FFT)
     bands = (power.reshape(-1, power.shape[-1]) @ _emphasised_filters()).reshape(*frames.shape[:2], -1)
     return bands / (bands.mean(axis=(1, 2), keepdims=True) + 1e-10) + 1e-12
 
@@ -35,15 +36,17 @@ def wideband(samples: np.ndarray) -> np.ndarray:
 def relative_levels(power: np.ndarray, reference: slice) -> np.ndarray:
     """Log powers against the loudest band in the `reference` frames, scaled to about -2 to 1."""
     peak = power[:, reference].mean(axis=1).max(axis=1)[:, None, None]
-    return np.log(power / peak + DYNAMIC_RANGE) / 4 + 1.3
+    levels = np.log(power + DYNAMIC_RANGE * peak)
+    levels *= 0.25
+    levels += 1.3 - np.log(peak) / 4
+    return levels
 
 
-def voice_contours(samples: np.ndarray) -> np.ndarray:
+def voice_contours(voice: np.ndarray) -> np.ndarray:
     """At VOICE_TIMES_MS: periodicity, pitch against the vowel's, and the levels of the lowest harmonics.
 
     All are relative to the speaker's own pitch, so they read alike for men, women and children.
     """
-    voice = periodicity.voice_band(samples)
     candidates = periodicity.pitch_candidates(voice, VOICE_TIMES_MS)
     scores = periodicity.peak_scores(candidates)
     in_vowel = VOICE_TIMES_MS > ANCHOR_MS + 10
@@ -55,9 +58,9 @@ def voice_contours(samples: np.ndarray) -> np.ndarray:
     pitch_hz = np.where(strength > 0.5, pitch_hz, vowel_hz)
 
     frames = windows(voice, VOICE_TIMES_MS, NARROW_WINDOW_MS, periodicity.PER_MS)
-    power = power_spectra(frames * np.hamming(frames.shape[-1]).astype(np.float32), NARROW_FFT)
     size = NARROW_FFT * 16 // periodicity.PER_MS
-    bins = np.rint(pitch_hz[..., None] * HARMONICS * size / 16000).astype(int).clip(0, band(size, 0, 1200).stop)
+    power = short_spectra(frames, np.hamming, NARROW_FFT, slice(band(size, 0, 1200).stop + 1))
+    bins = np.rint(pitch_hz[..., None] * HARMONICS * size / 16000).astype(int).clip(0, power.shape[-1] - 1)
     levels = np.take_along_axis(power, bins, axis=-1)
     peak = levels[:, in_vowel].mean(axis=1).max(axis=1)[:, None, None] + 1e-10
     levels = np.log(levels / peak + 1e-5) / 4 + 1
@@ -80,10 +83,8 @@ def setting(excerpts: Excerpts) -> np.ndarray:
 
 def setting_channels(settings: np.ndarray, times_ms: np.ndarray) -> np.ndarray:
     """`setting` and the time from the aligner's boundary as input channels, (rows, times, 5)."""
-    after_start = np.tanh((times_ms - settings[:, :1]) / 30)
-    channels = [
-        after_start,
-        np.tanh((times_ms - ANCHOR_MS) / 50),
-        *(settings[:, [column]] for column in (1, 2, 3)),
-    ]
-    return np.stack(np.broadcast_arrays(*channels), axis=-1).astype(np.float32)
+    channels = np.empty((len(settings), len(times_ms), 5), np.float32)
+    channels[..., 0] = np.tanh((times_ms.astype(np.float32) - settings[:, :1]) / 30)
+    channels[..., 1] = np.tanh((times_ms - ANCHOR_MS) / 50)
+    channels[..., 2:] = settings[:, None, 1:]
+    return channels

@@ -6,17 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from aspiration.acoustics import periodicity
-from aspiration.acoustics.excerpts import (
-    ANCHOR_MS,
-    LENGTH_MS,
-    Excerpts,
-    band,
-    band_passed,
-    decibels,
-    smoothed,
-    windows,
-)
-from baseline_mfcc.hmm.features import power_spectra
+from aspiration.acoustics.excerpts import ANCHOR_MS, Excerpts
+from aspiration.acoustics.signals import band, band_passed, decibels, short_spectra, smoothed, windows
 
 BURST_BAND_HZ = 3500, 8000
 BURST_WINDOW_MS, BURST_SMOOTHING_MS, RISE_STEP_MS = 6, 5, 8
@@ -53,9 +44,10 @@ class OnsetTree(NamedTuple):
 
     def __call__(self, contours: np.ndarray) -> np.ndarray:
         """For each of ONSET_CANDIDATES_MS, given `periodicity_contours`."""
-        nodes = np.zeros((len(contours), len(ONSET_CANDIDATES_MS)), int)
+        firsts = np.arange(len(contours))[:, None] * contours.shape[1] + np.arange(len(ONSET_CANDIDATES_MS))
+        nodes = np.zeros_like(firsts)
         while True:
-            values = np.take_along_axis(contours, self.feature[nodes] + np.arange(nodes.shape[1]), axis=1)
+            values = contours.take(firsts + self.feature[nodes])
             children = np.where(values <= self.threshold[nodes], self.left[nodes], self.right[nodes])
             if (children == nodes).all():
                 return self.probability[nodes]
@@ -68,46 +60,54 @@ def _rise(contours: np.ndarray, step: int) -> np.ndarray:
     return rise
 
 
-def periodicity_contours(samples: np.ndarray) -> np.ndarray:
+def periodicity_contours(voice: np.ndarray) -> np.ndarray:
     """The height of the autocorrelation peak at each ms, in dB below its greatest in the stretch."""
     reach = TREE_INPUTS // 2
     times = np.arange(ONSET_CANDIDATES_MS[0] - reach, ONSET_CANDIDATES_MS[-1] + reach)
-    frames = windows(periodicity.voice_band(samples), times, PERIODICITY_WINDOW_MS, periodicity.PER_MS)
-    _, values = periodicity.autocorrelation(frames * np.hamming(frames.shape[-1]).astype(np.float32))
+    frames = windows(voice, times, PERIODICITY_WINDOW_MS, periodicity.PER_MS)
+    _, values = periodicity.autocorrelation(frames, np.hamming)
     heights = decibels(np.maximum(values.max(axis=-1), 0))
     return np.maximum(heights - heights.max(axis=1, keepdims=True), -PERIODICITY_RANGE_DB)
 
 
-def onset_by_periodicity(samples: np.ndarray, tree: OnsetTree) -> np.ndarray:
+def onset_by_periodicity(voice: np.ndarray, tree: OnsetTree) -> np.ndarray:
     """The instant that best parts the tree's "not yet" from its "begun"."""
-    begun = tree(periodicity_contours(samples))
+    begun = tree(periodicity_contours(voice))
     return ONSET_CANDIDATES_MS[np.cumsum(begun - 0.5, axis=1).argmin(axis=1)]
 
 
-def onset_by_envelope(samples: np.ndarray) -> np.ndarray:
+def onset_by_envelope(spectra: np.ndarray) -> np.ndarray:
     """The steepest rise of the low band's Hilbert envelope."""
-    envelope = np.abs(band_passed(samples, *ENVELOPE_BAND_HZ, per_ms=2, analytic=True))[:, ::2]
+    envelope = np.abs(band_passed(spectra, *ENVELOPE_BAND_HZ, per_ms=2, analytic=True))[:, ::2]
     rise = _rise(smoothed(smoothed(envelope, ENVELOPE_SMOOTHING_MS), ENVELOPE_SMOOTHING_MS), ENVELOPE_STEP_MS)
     return ONSET_CANDIDATES_MS[rise[:, ONSET_CANDIDATES_MS].argmax(axis=1)]
 
 
 def burst_onset(samples: np.ndarray, earliest_ms: np.ndarray, latest_ms: np.ndarray) -> np.ndarray:
     """The largest peak in the rate of rise of the high band's energy."""
-    times = np.arange(ONSET_CANDIDATES_MS[0] - LONGEST_RELEASE_MS, min(LENGTH_MS, ANCHOR_MS + VICINITY_MS + 10))
+    margin = RISE_STEP_MS + BURST_SMOOTHING_MS
+    times = np.arange(int(earliest_ms.min()) - margin, int(latest_ms.max()) + margin)
     frames = windows(samples, times, BURST_WINDOW_MS)
-    power = power_spectra(frames * np.hamming(frames.shape[-1]).astype(np.float32), frames.shape[-1])
-    energy = decibels(power[..., band(frames.shape[-1], *BURST_BAND_HZ)].sum(axis=-1))
+    power = short_spectra(frames, np.hamming, frames.shape[-1], band(frames.shape[-1], *BURST_BAND_HZ))
+    energy = decibels(power @ np.ones(power.shape[-1], np.float32))
     rise = _rise(smoothed(energy, BURST_SMOOTHING_MS), RISE_STEP_MS)
     allowed = (times >= earliest_ms[:, None]) & (times <= latest_ms[:, None])
     return times[np.where(allowed, rise, -np.inf).argmax(axis=1)]
 
 
-def paper_landmarks(excerpts: Excerpts, tree: OnsetTree) -> Landmarks:
-    onset = np.zeros(len(excerpts))
+def unvoiced_onsets(excerpts: Excerpts, tree: OnsetTree) -> np.ndarray:
+    """NaN for voiced plosives."""
+    onsets = np.full(len(excerpts), np.nan)
+    if not excerpts.voiced.all():
+        onsets[~excerpts.voiced] = onset_by_periodicity(excerpts.voice[~excerpts.voiced], tree)
+    return onsets
+
+
+def paper_landmarks(excerpts: Excerpts, by_tree: np.ndarray) -> Landmarks:
+    """`by_tree` comes from `unvoiced_onsets`."""
+    onset = by_tree.copy()
     if (voiced := excerpts.voiced).any():
-        onset[voiced] = onset_by_envelope(excerpts.samples[voiced])
-    if not voiced.all():
-        onset[~voiced] = onset_by_periodicity(excerpts.samples[~voiced], tree)
+        onset[voiced] = onset_by_envelope(excerpts.spectra[voiced])
     latest = np.where(excerpts.opens, onset, ANCHOR_MS + VICINITY_MS // 2) - SHORTEST_RELEASE_MS
     # Without a coarse release, the burst may be anywhere after the closure begins.
     earliest = np.fmax(excerpts.release_ms - VICINITY_MS, excerpts.start_ms)

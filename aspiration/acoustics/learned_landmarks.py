@@ -4,14 +4,16 @@ import numpy as np
 
 from aspiration.acoustics import contours, periodicity
 from aspiration.acoustics.contours import WIDE_HOP_MS, WIDE_TIMES_MS
-from aspiration.acoustics.excerpts import ANCHOR_MS, Excerpts, band_passed, decibels, smoothed
-from aspiration.acoustics.landmarks import Landmarks, OnsetTree, onset_by_periodicity
+from aspiration.acoustics.excerpts import ANCHOR_MS, Excerpts
+from aspiration.acoustics.landmarks import Landmarks
+from aspiration.acoustics.signals import band_passed, decibels, smoothed
 from baseline_mfcc.network.fitting import softmax
 from baseline_mfcc.network.layers import Network
 
 VOWEL_FRAMES = slice(int(np.searchsorted(WIDE_TIMES_MS, ANCHOR_MS - 20)), None)
 AGREEING_MS = 12
-FIRST_BURST_BAND, RISE_WEIGHT = 8, 1.5  # from about 1 kHz up; a rise in log power against a log probability
+BURST_BANDS = np.repeat(np.array([0, 1 / 16], np.float32), [8, 16])  # their mean from about 1 kHz up
+RISE_WEIGHT = 1.5  # a rise in log power against a log probability
 VOICE_BAR_BAND_HZ = 60, 400
 VOICE_BAR_DEPTH_DB = 27  # how far below the vowel's low band a voice bar may lie
 VOICE_BAR_PERIODICITY = 0.6
@@ -25,7 +27,8 @@ def network_inputs(power: np.ndarray, settings: np.ndarray) -> np.ndarray:
 
 def landmark_chances(excerpts: Excerpts, power: np.ndarray, network: Network) -> np.ndarray:
     """The probability of the burst and of the vowel onset at each of WIDE_TIMES_MS: (rows, times, 2)."""
-    return softmax(network(network_inputs(power, contours.setting(excerpts))), axis=1)
+    logits = network(network_inputs(power, contours.setting(excerpts)))
+    return softmax(logits.swapaxes(1, 2).copy()).swapaxes(1, 2)
 
 
 def likeliest_landmarks(excerpts: Excerpts, chances: np.ndarray) -> Landmarks:
@@ -43,17 +46,17 @@ def likeliest_landmarks(excerpts: Excerpts, chances: np.ndarray) -> Landmarks:
     return Landmarks(burst_ms, np.maximum(centroid(1, onset), burst_ms + WIDE_HOP_MS))
 
 
-def fused_landmarks(excerpts: Excerpts, power: np.ndarray, chances: np.ndarray, tree: OnsetTree) -> Landmarks:
+def fused_landmarks(excerpts: Excerpts, power: np.ndarray, chances: np.ndarray, by_tree: np.ndarray) -> Landmarks:
     """The best that there are: the network finds the events, and the paper's cues place them.
 
     The network learned from few marks, and alone it repeats their labellers' habits.
+    `by_tree` comes from `unvoiced_onsets`.
     """
     burst, onset = likeliest_landmarks(excerpts, chances)
-    if (unvoiced := ~excerpts.voiced & excerpts.opens).any():
-        learned, by_tree = onset[unvoiced], onset_by_periodicity(excerpts.samples[unvoiced], tree)
-        onset[unvoiced] = np.where(np.abs(learned - by_tree) < AGREEING_MS, (learned + by_tree) / 2, learned)
-    levels = np.log(power + 1e-6 * power.max(axis=(1, 2), keepdims=True))[..., FIRST_BURST_BAND:].mean(axis=2)
-    rise = np.pad(levels[:, 3:-1] + levels[:, 4:] - levels[:, 1:-3] - levels[:, :-4], ((0, 0), (2, 2))) * RISE_WEIGHT
+    onset = np.where(excerpts.opens & (np.abs(onset - by_tree) < AGREEING_MS), (onset + by_tree) / 2, onset)
+    levels = np.log(power + 1e-6 * power.max(axis=(1, 2), keepdims=True)) @ BURST_BANDS
+    rise = np.zeros_like(levels)
+    rise[:, 2:-2] = (levels[:, 3:-1] + levels[:, 4:] - levels[:, 1:-3] - levels[:, :-4]) * RISE_WEIGHT
     latest = onset[:, None] - 2 * WIDE_HOP_MS
     peak = (rise + np.log(smoothed(chances[..., 0], 9) + 1e-4) - 1e3 * (latest < WIDE_TIMES_MS)).argmax(axis=1)[:, None]
     weights = softmax(np.where(np.abs(np.arange(len(WIDE_TIMES_MS)) - peak) <= 1, rise, -1e3))
@@ -69,9 +72,9 @@ def signed_vot(excerpts: Excerpts, landmarks: Landmarks, after_pause: np.ndarray
     rows = np.flatnonzero(excerpts.voiced)
     if not len(rows):
         return vot
-    samples = excerpts.samples[rows]
-    levels = decibels(smoothed(np.abs(band_passed(samples, *VOICE_BAR_BAND_HZ, per_ms=1, analytic=True)) ** 2, 7))
-    candidates = periodicity.pitch_candidates(periodicity.voice_band(samples), landmarks.burst[rows, None] - 25)
+    low_band = band_passed(excerpts.spectra[rows], *VOICE_BAR_BAND_HZ, per_ms=1, analytic=True)
+    levels = decibels(smoothed(np.abs(low_band) ** 2, 7))
+    candidates = periodicity.pitch_candidates(excerpts.voice[rows], landmarks.burst[rows, None] - 25)
     for row, level, strength in zip(rows, levels, candidates[:, 0].max(axis=-1), strict=True):
         burst, onset = int(landmarks.burst[row]), int(landmarks.vowel_onset[row])
         first = max(0, int(excerpts.start_ms[row]) - LEAD_BEFORE_CLOSURE_MS * after_pause[row])

@@ -4,17 +4,19 @@ from functools import cache
 
 import numpy as np
 
-from aspiration.acoustics.excerpts import band_passed, windows
+from aspiration.acoustics.signals import Taper, band_passed, short_spectra, windows
 
 LOWEST_PITCH_HZ, HIGHEST_PITCH_HZ = 65, 500
 VOICE_BAND_HZ = 60, 1200
+PITCH_WINDOW_MS = 40
 PER_MS = 4  # the voice band needs no more samples than this
 OCTAVE_COST = 0.06  # favours the shortest of the lags at which a voice repeats
 LAGS = np.arange(int(1000 * PER_MS / HIGHEST_PITCH_HZ) - 1, int(1000 * PER_MS / LOWEST_PITCH_HZ) + 2)
 
 
-def voice_band(samples: np.ndarray) -> np.ndarray:
-    return band_passed(samples, *VOICE_BAND_HZ, PER_MS)
+def voice_band(spectra: np.ndarray) -> np.ndarray:
+    """From `row_spectra`."""
+    return band_passed(spectra, *VOICE_BAND_HZ, PER_MS)
 
 
 @cache
@@ -22,24 +24,31 @@ def _lag_transform(size: int) -> np.ndarray:
     """From a power spectrum to the autocorrelation at lag 0 and at LAGS."""
     bins = np.arange(size // 2 + 1)
     weights = np.where((bins == 0) | (bins == size // 2), 1, 2)[:, None]
-    return (weights * np.cos(2 * np.pi * bins[:, None] * np.r_[0, LAGS] / size)).astype(np.float32)
+    return (weights * np.cos(2 * np.pi * bins[:, None] * np.r_[0, LAGS] / size) / size).astype(np.float32)
 
 
-def autocorrelation(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def autocorrelation(frames: np.ndarray, taper: Taper) -> tuple[np.ndarray, np.ndarray]:
     """Each frame's energy, and its autocorrelation at LAGS."""
-    size = -(-(frames.shape[-1] + LAGS[-1]) // 32) * 32
-    spectra = np.fft.rfft(frames, size, norm="ortho")
-    power = spectra.real**2 + spectra.imag**2
-    values = (power.reshape(-1, power.shape[-1]) @ _lag_transform(int(size))).reshape(*frames.shape[:-1], -1)
+    size = (frames.shape[-1] + int(LAGS[-1]) + 1) // 2 * 2  # the least at which no lag wraps around
+    power = short_spectra(frames, taper, size)
+    values = (power.reshape(-1, power.shape[-1]) @ _lag_transform(size)).reshape(*frames.shape[:-1], -1)
     return values[..., 0] + 1e-6, values[..., 1:]
 
 
-def pitch_candidates(voice: np.ndarray, centres_ms: np.ndarray, window_ms: float = 40) -> np.ndarray:
+def _hann(length: int) -> np.ndarray:
+    return np.hanning(length + 2)[1:-1]
+
+
+@cache
+def _taper_correlation() -> np.ndarray:
+    energy, values = autocorrelation(np.ones(PITCH_WINDOW_MS * PER_MS, np.float32), _hann)
+    return np.maximum(values / energy, 0.3)
+
+
+def pitch_candidates(voice: np.ndarray, centres_ms: np.ndarray) -> np.ndarray:
     """How well each window repeats at each of LAGS, from 0 to 1, with the window's own taper divided out."""
-    taper = np.hanning(round(window_ms * PER_MS) + 2)[1:-1].astype(np.float32)
-    energy, values = autocorrelation(windows(voice, centres_ms, window_ms, PER_MS) * taper)
-    taper_energy, taper_values = autocorrelation(taper)
-    return values / energy[..., None] / np.maximum(taper_values / taper_energy, 0.3)
+    energy, values = autocorrelation(windows(voice, centres_ms, PITCH_WINDOW_MS, PER_MS), _hann)
+    return values / (energy[..., None] * _taper_correlation())
 
 
 def peak_scores(candidates: np.ndarray) -> np.ndarray:

@@ -1,33 +1,44 @@
 """A pitch contour for a whole utterance."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from aspiration.acoustics import periodicity
-from aspiration.acoustics.excerpts import SAMPLES_PER_MS, smoothed
+from aspiration.acoustics.signals import SAMPLES_PER_MS, row_spectra, smoothed
 
-HOP_MS, CHUNK_FRAMES, PADDING_MS = 10, 504, 40  # a padded chunk is 5,120 ms, which suits the FFT
+HOP_MS, ROW_FRAMES, PADDING_MS = 10, 56, 40  # a padded row is 640 ms, which suits the FFT
+HOP, PADDING = HOP_MS * SAMPLES_PER_MS, PADDING_MS * SAMPLES_PER_MS
+CHUNK_FRAMES = 16 * ROW_FRAMES
 VOICING = 0.6
 QUIETEST_DB = -30  # against the loud frames
 RANGE_COST = 0.35  # for each octave from the speaker's median
 HALF_RANGE_OCTAVES = 0.85
 
 
+def _by_chunk(frames: np.ndarray) -> list[np.ndarray]:
+    return np.split(frames, np.flatnonzero(np.diff(frames // CHUNK_FRAMES)) + 1)
+
+
+def _candidates(samples: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    """The stretch that holds `frames` is filtered as overlapping rows: several short FFTs run side by side."""
+    rows, step = (frames[-1] - frames[0]) // ROW_FRAMES + 1, ROW_FRAMES * HOP
+    first, stretch = frames[0] * HOP - PADDING, np.zeros(rows * step + 2 * PADDING, np.float32)
+    inside = samples[max(first, 0) : first + len(stretch)]
+    stretch[max(-first, 0) :][: len(inside)] = inside
+    voice = periodicity.voice_band(row_spectra(sliding_window_view(stretch, step + 2 * PADDING)[::step]))
+    row, column = np.divmod(frames - frames[0], ROW_FRAMES)
+    centres_ms = row * (ROW_FRAMES * HOP_MS + 2 * PADDING_MS) + PADDING_MS + (column + 0.5) * HOP_MS
+    return periodicity.pitch_candidates(voice.reshape(1, -1), centres_ms)[0]
+
+
 def pitch_contour(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Pitch in Hz (NaN where unvoiced) and level in dB, for each 10 ms frame."""
-    hop, padding = HOP_MS * SAMPLES_PER_MS, PADDING_MS * SAMPLES_PER_MS
-    frames, size = (len(samples) + hop // 2) // hop, CHUNK_FRAMES * hop + 2 * padding
-    blocks = samples[: len(samples) // hop * hop].reshape(-1, hop)
+    frames = (len(samples) + HOP // 2) // HOP
+    blocks = samples[: len(samples) // HOP * HOP].reshape(-1, HOP)
     energy = np.pad(np.einsum("ij,ij->i", blocks, blocks), (0, frames - len(blocks)), "edge")
-    level = 10 * np.log10(smoothed(energy, 3) / hop + 1e-6)
+    level = 10 * np.log10(smoothed(energy, 3) / HOP + 1e-6)
     loud = np.flatnonzero(level >= np.percentile(level, 95) + QUIETEST_DB)
-    chunks = []
-    for chunk in np.unique(loud // CHUNK_FRAMES).tolist():
-        first = chunk * CHUNK_FRAMES * hop - padding
-        inside, lead = samples[max(first, 0) : first + size], max(-first, 0)
-        voice = periodicity.voice_band(np.pad(inside, (lead, size - lead - len(inside)))[None])
-        centres_ms = PADDING_MS + (loud[loud // CHUNK_FRAMES == chunk] % CHUNK_FRAMES + 0.5) * HOP_MS
-        chunks.append(periodicity.pitch_candidates(voice, centres_ms)[0])
-    candidates = np.concatenate(chunks)
+    candidates = np.concatenate([_candidates(samples, part) for part in _by_chunk(loud)])
     scores = periodicity.peak_scores(candidates)
     first_guess, strength = periodicity.refine(candidates, scores.argmax(axis=1))
     contour = np.full(frames, np.nan)

@@ -107,7 +107,7 @@ class Examiner:
         if given:
             alignment = project(given, words)
         else:
-            alignment = decode_consistently(plan, self.model, evidence, Disfluency())[0].alignment
+            alignment = decode_consistently(plan, self.model, evidence, Disfluency()).alignment
             alignment.fit_to(len(samples) / RATE)
         plosives = find_plosives(alignment, self.lexicon.language)
         speech = Speech(
@@ -121,7 +121,7 @@ class Examiner:
         del states
         log_ratios = np.nan_to_num(self.detector.log_ratios(speech))
         prosody = measure_prosody(samples, alignment, self.norms)
-        return Reading(speech, phones, measure(speech, paper=False), log_ratios, prosody, streams, speech_share)
+        return Reading(speech, phones, measure(speech, brief=True), log_ratios, prosody, streams, speech_share)
 
     def _phones(
         self,

@@ -27,8 +27,6 @@ from baseline_mfcc.hmm.alignment import Alignment
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.stock import open_model
 from baseline_mfcc.hmm.streams import FOLDER as STREAMS
-from baseline_mfcc.hmm.streams import expected_streams
-from baseline_mfcc.lexicon.articulators import stream_classes
 from baseline_mfcc.lexicon.variants import load_accent
 from baseline_mfcc.lexicon.words import Word, read_lexicon
 from baseline_mfcc.network.layers import load_arrays
@@ -44,25 +42,6 @@ class Assessment:
     reading: Reading
     match: prosodic.Match | None
 
-    def tracks(self) -> dict[str, Any]:
-        """Contours with a value for each 10 ms, None where there is none.
-
-        Pitch is in semitones from the speaker's median; `reference_pitch` is [time, semitones] pairs.
-        """
-        expected = expected_streams(self.reading.alignment, len(self.reading.streams))
-        heard = np.where(expected < 0, np.nan, self.reading.streams)
-        return {
-            "pitch": _listed(self.reading.prosody.pitch),
-            "reference_pitch": np.round(self.match.overlay, 2).tolist() if self.match else None,
-            "articulators": {
-                stream: {
-                    "expected": [None if x < 0 else x for x in expected[:, s].tolist()],
-                    "heard": _listed(heard[:, s]),
-                }
-                for s, stream in enumerate(stream_classes())
-            },
-        }
-
     def tiers(self) -> dict[str, list[Interval]]:
         """TextGrid tiers beside the alignment's words and phones."""
         timed = [p for word in self.record["words"] for p in word["phones"] if p["start"] is not None]
@@ -72,10 +51,6 @@ class Assessment:
             "score": [Interval(p["start"], p["end"], str(p["score"])) for p in timed],
             "aspiration": [Interval(p["start"], p["end"], p["aspiration"]["verdict"]) for p in judged],
         } | self.reading.measurements.tiers()
-
-
-def _listed(values: np.ndarray) -> list[float | None]:
-    return [value if value == value else None for value in values.astype(float).round(1).tolist()]
 
 
 def read_samples(audio: Any, rate: int | None) -> np.ndarray:

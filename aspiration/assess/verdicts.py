@@ -16,6 +16,7 @@ from baseline_mfcc.tables import pairs, table
 
 # The log odds at which a phone that no rule proposed is reported as heard. An L1's rules make others less likely.
 NAMING_DOUBT, NAMING_DOUBT_WITH_L1 = 0.0, 0.7
+GOOD, FAIR = 70, 50  # the least scores that are shown as such
 WRONG_SCORE = 45  # the most that a phone heard as another can score
 # A plosive with no vowel after it shows little aspiration, so it is judged only on this much evidence.
 UNRELEASED_LIMIT = 2.5

@@ -40,7 +40,7 @@ def _clips(
 ) -> list[tuple[list[Any], bytes]]:
     """For each word-initial plosive that opens into a vowel or sonorant, its row of the key and its WAV."""
     speech, clips = listener(utterance), []
-    measured = measure(speech, paper=False)
+    measured = measure(speech, brief=True)
     verdicts = [[_verdict(ratio, d.unsure) for ratio in d.log_ratios(speech)] for d in detectors.values()]
     landmarks = measured.column("burst").tolist(), measured.column("vowel_onset").tolist()
     for p, burst, onset, *judged in zip(speech.plosives, *landmarks, *verdicts, strict=True):

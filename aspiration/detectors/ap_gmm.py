@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from aspiration import bundled
 from aspiration.acoustics import ap_features, separability
 from aspiration.acoustics.ap_features import CLASS_FEATURES, FEATURES, SWEPT_INSTANTS_MS
 from aspiration.acoustics.landmarks import paper_landmarks
@@ -89,10 +88,10 @@ class ApGmm(TokenDetector):
 
     @staticmethod
     def observe(speech: Speech) -> Observations:
-        tree, instants = bundled.onset_tree(), np.array(SWEPT_INSTANTS_MS)
+        instants = np.array(SWEPT_INSTANTS_MS)
         batches = [
-            {"features": ap_features.measure(excerpts.samples, paper_landmarks(excerpts, tree), instants)}
-            for excerpts in (batch.excerpts for batch in speech.batches())
+            {"features": ap_features.measure(b.excerpts, paper_landmarks(b.excerpts, b.tree_onsets), instants)}
+            for b in speech.batches()
         ]
         classes = [PLOSIVE_CLASSES.index(p.kind) if p.opens else UNMEASURED for p in speech.plosives]
         return concatenate(batches) | {"class": np.array(classes)}

@@ -35,7 +35,8 @@ def _inputs(power: np.ndarray, observations: Observations, relative: bool) -> np
     heard = np.concatenate(
         [levels, np.repeat(observations["voice"], 2, axis=1), 2 * observations["passed"] - 1], axis=-1
     )
-    heard *= sigmoid((TIMES_MS - np.minimum(burst, LATEST_BURST_MS) + HEARD_BEFORE_BURST_MS) / HOP_MS)[..., None]
+    audible = sigmoid((TIMES_MS - np.minimum(burst, LATEST_BURST_MS) + HEARD_BEFORE_BURST_MS) / HOP_MS)
+    heard *= audible.astype(np.float32)[..., None]
     return np.concatenate([heard, contours.setting_channels(observations["setting"], TIMES_MS)[..., 1:]], axis=-1)
 
 
@@ -85,7 +86,7 @@ class Contour(TokenDetector):
             [
                 {
                     "log_power": np.log((batch.wideband[:, ::2] + batch.wideband[:, 1::2]) / 2).astype(np.float16),
-                    "voice": contours.voice_contours(batch.excerpts.samples).astype(np.float16),
+                    "voice": contours.voice_contours(batch.excerpts.voice).astype(np.float16),
                     "passed": batch.chances.cumsum(axis=1)[:, 1::2].astype(np.float16),
                     "landmarks": np.column_stack(batch.landmarks),
                     "setting": contours.setting(batch.excerpts),
@@ -104,7 +105,8 @@ class Contour(TokenDetector):
         ratios = []
         for first in range(0, len(observations["setting"]), 128):
             part = select(observations, slice(first, first + 128))
-            inputs = [_inputs(_power(part), part, relative) for relative in (True, False)]
+            power = _power(part)
+            inputs = [_inputs(power, part, relative) for relative in (True, False)]
             ratios.append(np.mean([_pooled(net(inputs[n % 2]))[0] for n, net in enumerate(self.networks)], axis=0))
         return np.concatenate(ratios).astype(float)
 

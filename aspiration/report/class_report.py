@@ -14,7 +14,7 @@ from aspiration.assess.records import Record
 from aspiration.assess.scorer import Assessment
 from aspiration.evaluate.speakers import NON_NATIVE_SHARE, Speaker, reads_prompt
 from aspiration.report.pages import render
-from aspiration.report.reading import legend, sound
+from aspiration.report.reading import legend, sound, tracks
 from aspiration.report.speakers import WEAK_SOUNDS, share_text
 from baseline_mfcc.corpus.records import Failure
 from baseline_mfcc.files import atomic
@@ -37,7 +37,7 @@ def _summary(record: Record) -> dict[str, Any]:
 
 def recording_element(assessment: Assessment) -> str:
     """Its text is two lines that the browser leaves unparsed: the deflated record and tracks, and the audio."""
-    details = _compact({"record": assessment.record, "tracks": assessment.tracks()})
+    details = _compact({"record": assessment.record, "tracks": tracks(assessment)})
     packed = b64encode(zlib.compress(details.encode(), 1)).decode()
     audio = sound(assessment)
     blocks = audio.pop("blocks")

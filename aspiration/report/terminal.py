@@ -5,7 +5,7 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-GOOD, FAIR = 70, 50
+from aspiration.assess.verdicts import FAIR, GOOD
 
 
 def _styled(text: str, score: float) -> Text:

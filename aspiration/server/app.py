@@ -14,7 +14,7 @@ from fastapi.responses import FileResponse, JSONResponse
 
 from aspiration.assess.scorer import Assessment
 from aspiration.report.pages import TEMPLATES
-from aspiration.report.reading import legend, sound
+from aspiration.report.reading import legend, sound, tracks
 from aspiration.server import schema
 from aspiration.server.drills import drills, language_codes, targets
 from aspiration.server.guard import Access, Guard
@@ -74,7 +74,7 @@ def create_app(scorers: Scorers, access: Access | None = None, limits: Limits | 
 
     @app.post("/practice", include_in_schema=False)
     async def practice(request: Request) -> JSONResponse:
-        return await queue.answer(request, lambda a: {"record": a.record, "tracks": a.tracks(), "sound": sound(a)})
+        return await queue.answer(request, lambda a: {"record": a.record, "tracks": tracks(a), "sound": sound(a)})
 
     @app.get("/languages")
     def languages() -> list[dict[str, Any]]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from aspiration.acoustics import contours
-from aspiration.acoustics.landmarks import paper_landmarks
+from aspiration.acoustics.landmarks import paper_landmarks, unvoiced_onsets
 from aspiration.acoustics.learned_landmarks import fused_landmarks, landmark_chances
 from aspiration.listening import Listener
 from aspiration.studies.findings import Findings, share
@@ -44,9 +44,9 @@ def _fold_errors(listener: Listener, marked: Sequence[tuple[str, int, Marked]], 
             methods = {"paper's": np.zeros((0, 2)), "ours": np.zeros((0, 2))}
             if rows:
                 excerpts = excerpts_of(samples, [found[index] for index in rows])
-                power = contours.wideband(excerpts.samples)
-                learned = fused_landmarks(excerpts, power, landmark_chances(excerpts, power, network), tree)
-                for method, times in ("paper's", paper_landmarks(excerpts, tree)), ("ours", learned):
+                power, by_tree = contours.wideband(excerpts.samples), unvoiced_onsets(excerpts, tree)
+                learned = fused_landmarks(excerpts, power, landmark_chances(excerpts, power, network), by_tree)
+                for method, times in ("paper's", paper_landmarks(excerpts, by_tree)), ("ours", learned):
                     methods[method] = 1000 * (np.column_stack(list(map(excerpts.seconds, times))) - marks[rows])
             for method, differences in methods.items():
                 errors[f"{name}, from {start}, {method}"] += [differences, missed]

@@ -46,7 +46,7 @@ def varied(marked: Sequence[Marked], rng: np.random.Generator) -> tuple[Excerpts
 def learn_tree(excerpts: Excerpts, marks_ms: np.ndarray) -> OnsetTree:
     from sklearn.tree import DecisionTreeClassifier
 
-    values = landmarks.periodicity_contours(excerpts.samples[~excerpts.voiced])
+    values = landmarks.periodicity_contours(excerpts.voice[~excerpts.voiced])
     inputs = sliding_window_view(values, landmarks.TREE_INPUTS, axis=1)[:, ::2]
     begun = marks_ms[~excerpts.voiced, 1:] <= landmarks.ONSET_CANDIDATES_MS[::2]
     learner = DecisionTreeClassifier(max_depth=9, min_samples_leaf=150, random_state=0)

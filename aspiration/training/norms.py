@@ -31,7 +31,7 @@ def evenly(utterances: Sequence[Utterance], most: int) -> list[Utterance]:
 
 def _measure(listener: Listener, norms: Norms, utterance: Utterance) -> tuple[Alignment, Prosody, Measurements]:
     speech = listener(utterance)
-    return speech.alignment, measure_prosody(speech.samples, speech.alignment, norms), measure(speech, paper=False)
+    return speech.alignment, measure_prosody(speech.samples, speech.alignment, norms), measure(speech, brief=True)
 
 
 def _log_durations(alignments: Sequence[Alignment]) -> dict[str, float]:

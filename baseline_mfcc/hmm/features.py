@@ -18,7 +18,12 @@ MFCC_BANDS, CEPSTRA, LIFTER = 23, 13, 22
 MFCC_CONF = ["--use-energy=false", "--dither=0", "--snip-edges=false", "--window-type=hamming"]
 PEAK = 16384.0
 SPEECH_RANGE = 5.0  # frames within this many nats (22 dB) of the loud ones make the utterance's mean
-BLOCK = 256  # frames whose spectra fit in the processor's cache
+BLOCK = 128  # frames whose spectra fit in the processor's cache
+
+
+# Freeing one large block raises glibc's thresholds, so that each utterance's arrays reuse the last one's memory
+# (see M_MMAP_THRESHOLD in mallopt(3)). Faulting in fresh pages otherwise takes a tenth of the time.
+bytes(30 << 20)
 
 
 @cache
@@ -52,32 +57,53 @@ def mel_filters(bands: int, fft_size: int = FFT_SIZE, low: float = 20, high: flo
     return np.maximum(0, 1 - np.abs(bins - edges[1:-1]) / (edges[1] - edges[0])).astype(np.float32)
 
 
-def power_spectra(frames: np.ndarray, size: int) -> np.ndarray:
+def _squared_parts(frames: np.ndarray) -> np.ndarray:
+    """Each bin's real and imaginary part squared, side by side, over the transform's size."""
     # NumPy's unscaled float32 transform runs in double precision; the scaled one does not.
-    spectra = np.fft.rfft(frames, size, norm="ortho")
-    return (spectra.real**2 + spectra.imag**2) * np.float32(size)
+    parts = np.fft.rfft(frames, norm="ortho").view(np.float32)
+    return np.square(parts, out=parts)
 
 
-def _spectra(samples: np.ndarray) -> Iterator[np.ndarray]:
-    """Frame t is centred on the middle of its 10 ms, as with Kaldi's --snip-edges=false."""
-    count = (len(samples) + HOP // 2) // HOP
-    padded = np.pad(samples, ((WINDOW - HOP) // 2, WINDOW), "symmetric")
-    window = np.hamming(WINDOW).astype(np.float32)
-    shaped = np.zeros((BLOCK, FFT_SIZE), np.float32)
+def power_spectra(frames: np.ndarray, size: int) -> np.ndarray:
+    # Padded here: NumPy transforms several frames at once only if it need not pad them.
+    padded = np.zeros((*frames.shape[:-1], size), np.float32)
+    np.multiply(frames, size**0.5, out=padded[..., : frames.shape[-1]])
+    parts = _squared_parts(padded)
+    return parts[..., ::2] + parts[..., 1::2]
+
+
+@cache
+def _taper() -> np.ndarray:
+    return np.pad(np.hamming(WINDOW), (0, FFT_SIZE - WINDOW)).astype(np.float32)
+
+
+def _shaped_frames(samples: np.ndarray) -> Iterator[np.ndarray]:
+    """Blocks of frames, each less its mean, pre-emphasised, tapered and padded to FFT_SIZE.
+
+    Frame t is centred on the middle of its 10 ms, as with Kaldi's --snip-edges=false.
+    """
+    count, lead = (len(samples) + HOP // 2) // HOP, (WINDOW - HOP) // 2
+    padded = np.pad(samples, (lead, FFT_SIZE), "symmetric")
     for first in range(0, count, BLOCK):
-        stretch = padded[first * HOP : (min(first + BLOCK, count) - 1) * HOP + WINDOW]
-        frames = sliding_window_view(stretch, WINDOW)[::HOP]
-        emphasised = stretch[1:] - np.float32(PREEMPHASIS) * stretch[:-1]
-        offsets = frames @ np.full(WINDOW, (1 - PREEMPHASIS) / WINDOW, np.float32)
-        block = shaped[: len(frames)]
-        block[:, 0] = frames[:, 0] * (1 - PREEMPHASIS) - offsets
-        np.subtract(sliding_window_view(emphasised, WINDOW - 1)[::HOP], offsets[:, None], out=block[:, 1:WINDOW])
-        block[:, :WINDOW] *= window
-        yield power_spectra(block, FFT_SIZE)
+        stretch = padded[first * HOP : (min(first + BLOCK, count) - 1) * HOP + FFT_SIZE]
+        sums = stretch[: WINDOW - FFT_SIZE].reshape(-1, HOP // 2) @ np.ones(HOP // 2, np.float32)
+        offsets = np.convolve(sums, np.full(2 * WINDOW // HOP, (1 - PREEMPHASIS) / WINDOW, np.float32), "valid")[::2]
+        emphasised = stretch.copy()
+        emphasised[1:] -= np.float32(PREEMPHASIS) * stretch[:-1]
+        frames = sliding_window_view(emphasised, FFT_SIZE)[::HOP].copy()
+        frames[:, 0] = stretch[: len(frames) * HOP : HOP] * (1 - PREEMPHASIS)  # Kaldi's first sample has no past
+        frames -= offsets[:, None]
+        frames *= _taper()
+        yield frames
+
+
+@cache
+def _filters_of_parts(bands: int) -> np.ndarray:
+    return np.repeat(mel_filters(bands), 2, axis=0) * FFT_SIZE
 
 
 def mel_power(samples: np.ndarray, bands: int) -> np.ndarray:
-    return np.concatenate([spectra @ mel_filters(bands) for spectra in _spectra(samples)])
+    return np.concatenate([_squared_parts(frames) @ _filters_of_parts(bands) for frames in _shaped_frames(samples)])
 
 
 @cache

@@ -47,7 +47,7 @@ class Gaussians:
                 np.maximum(best[: len(rows)], rows, out=best[: len(rows)])
             for rows in slices:
                 rows -= best[: len(rows)]
-            np.exp(np.maximum(scores, NEGLIGIBLE, out=scores), out=scores)
+            np.exp(scores.clip(NEGLIGIBLE, 0, out=scores), out=scores)
             for rows in others:
                 total[: len(rows)] += rows
             result[order, first : first + BLOCK] = best + np.log(total)

@@ -60,6 +60,7 @@ class Rivals:
         return evidence.scores(0, evidence.frames, pdfs).max(axis=1) * self._model.scale
 
     def goodness(self, alignment: Alignment, states: np.ndarray, pauses: np.ndarray) -> Goodness:
+        best = states.reshape(len(states), -1).max(axis=1)
         spoken = list(alignment.spoken())
         spans = np.array([frame_span(phone, len(states)) for phone in spoken], int).reshape(-1, 2)
         said = np.array([self.index(phone.said or "") or 0 for phone in spoken], int)
@@ -79,12 +80,10 @@ class Rivals:
             ends = np.minimum(spans[rows, 1] + np.minimum(after[1][rows], MARGIN), len(states))
             rivals[rows] = _fits(states, pauses, starts, ends, before[0][rows], after[0][rows])
         rivals -= rivals[np.arange(len(spoken)), said][:, None]
-        best = np.maximum(states.reshape(len(states), -1).max(axis=1), pauses)
-        gaps = [
-            (states[a:b, label].max(axis=1) - best[a:b]).mean()
-            for (a, b), label in zip(spans.tolist(), said, strict=True)
-        ]
-        return Goodness(rivals, np.array(gaps))
+        owners = np.repeat(np.arange(len(spoken)), lengths)
+        frames = np.arange(len(owners)) + (spans[:, 1] - lengths.cumsum())[owners]
+        gaps = states[frames, said[owners]].max(axis=1) - np.maximum(best[frames], pauses[frames])
+        return Goodness(rivals, np.bincount(owners, gaps, len(spoken)) / lengths)
 
 
 def frame_span(phone: AlignedPhone, frames: int) -> tuple[int, int]:

@@ -130,6 +130,10 @@ class StateGraph:
         self.fst: Any = kaldifst.compile("\n".join(self._lines))
         del self._lines
 
+    def columns_of(self, pdfs: np.ndarray) -> np.ndarray:
+        """Counted from 0."""
+        return np.array([self._columns[pdf] for pdf in pdfs.tolist()]) - 1
+
     def _expand(self) -> None:
         silence = self._model.silence
         start: Junction = (0, silence, None)

@@ -24,7 +24,8 @@ def network_inputs(power: np.ndarray, speech: np.ndarray) -> np.ndarray:
 
 def log_softmax(logits: np.ndarray) -> np.ndarray:
     logits -= logits.max(axis=-1, keepdims=True)
-    return logits - np.log(np.exp(np.maximum(logits, -40)).sum(axis=-1, keepdims=True))
+    logits -= np.log(np.exp(logits.clip(-40, 0)) @ np.ones((logits.shape[-1], 1), np.float32))
+    return logits
 
 
 class HybridModel(Model):

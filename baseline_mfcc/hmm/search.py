@@ -1,7 +1,8 @@
 """Viterbi search of a plan's graph, with Kaldi's decoder in process."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +16,11 @@ from baseline_mfcc.hmm.model import Evidence, Model
 from baseline_mfcc.lexicon.plans import WordPlan
 
 # A prompt that fits at none of these beams is not what was said.
-ALIGN_BEAMS = (15.0, 60.0, 150.0)
+ALIGN_BEAMS = (20.0, 60.0, 150.0)
 # With disfluencies there is always a way out, so no retry can mend a narrow beam: start wide.
 OPEN_BEAMS = (50.0, 500.0)
+# Tried before those, at a quarter of the cost, and trusted only if `_is_fluent`.
+FLUENT_BEAM, USUAL_SHORTFALL, WORST_STRETCH = 24.0, 0.7, 14.0
 MOST_ACTIVE = 3000
 CHUNK_FRAMES = 4000
 FRAMES_PER_PHONE = 3
@@ -57,12 +60,12 @@ def score_columns(
         yield columns
 
 
-def best_path(fst: Any, chunks: Iterator[np.ndarray], beam: float) -> tuple[np.ndarray, float] | None:
+def best_path(fst: Any, chunks: Iterable[np.ndarray], beam: float) -> tuple[np.ndarray, float] | None:
     """The output labels of the best path that reaches the end, and its log-likelihood."""
     import kaldi_decoder
     import kaldifst
 
-    decoder = kaldi_decoder.FasterDecoder(fst, kaldi_decoder.FasterDecoderOptions(beam, MOST_ACTIVE))
+    decoder = kaldi_decoder.FasterDecoder(fst, kaldi_decoder.FasterDecoderOptions(beam, MOST_ACTIVE, min_active=0))
     decoder.init_decoding()
     for chunk in chunks:
         decoder.advance_decoding(kaldi_decoder.DecodableCtc(chunk, decoder.num_frames_decoded()))
@@ -85,13 +88,33 @@ def search(
             evidence.frames,
         )
     graph = StateGraph(UnitGraph(plan, model, disfluency), model)
-    for beam in beams or (OPEN_BEAMS if disfluency else ALIGN_BEAMS):
-        chunks = score_columns(graph, model, evidence, disfluency.filler_frame if disfluency else None)
-        if found := best_path(graph.fst, chunks, beam):
-            states = found[0] - 1
-            alignment = _alignment(plan, _segments(states, graph), evidence.frames * FRAME_S)
-            return Decoded(alignment, found[1], graph.state_pdfs[states])
+    columns = partial(score_columns, graph, model, evidence, disfluency.filler_frame if disfluency else None)
+    whole = list(columns()) if evidence.frames <= CHUNK_FRAMES else None
+
+    def attempt(beam: float) -> Decoded | None:
+        if not (found := best_path(graph.fst, whole or columns(), beam)):
+            return None
+        states = found[0] - 1
+        alignment = _alignment(plan, _segments(states, graph), evidence.frames * FRAME_S)
+        return Decoded(alignment, found[1], graph.state_pdfs[states])
+
+    if disfluency and whole and not beams and (quick := attempt(FLUENT_BEAM)):
+        own = whole[0][np.arange(evidence.frames), graph.columns_of(quick.pdfs)]
+        if _is_fluent(quick.alignment, whole[0][:, 0] + disfluency.filler_frame - own):
+            return quick
+    for decoded in filter(None, map(attempt, beams or (OPEN_BEAMS if disfluency else ALIGN_BEAMS))):
+        return decoded
     raise UtteranceError(NOT_ALIGNED)
+
+
+def _is_fluent(alignment: Alignment, shortfalls: np.ndarray) -> bool:
+    """Whether the prompt was read straight through and no stretch fits so badly that a pruned path might be better.
+
+    `shortfalls` is how far each frame scores below its best state.
+    """
+    excess = np.cumsum(shortfalls - USUAL_SHORTFALL)
+    fits = (excess - np.minimum.accumulate(excess)).max() < WORST_STRETCH
+    return fits and not alignment.extras and all(word.span() for word in alignment.words)
 
 
 def _segments(states: np.ndarray, graph: StateGraph) -> list[Segment]:

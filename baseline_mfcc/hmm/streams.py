@@ -62,7 +62,7 @@ class Hamm:
         scores = self._gaussians.log_likelihoods(add_deltas(cepstra), np.arange(len(self._gaussians))) * GMM_SCALE
         streams = np.full((len(scores), len(self._graphs)), NO_POSITION, np.int8)
         for stream, (fst, columns) in enumerate(self._graphs):
-            if found := best_path(fst, iter([np.ascontiguousarray(scores[:, columns])]), BEAM):
+            if found := best_path(fst, [np.ascontiguousarray(scores[:, columns])], BEAM):
                 streams[:, stream] = found[0] - 2
         return streams
 
@@ -105,7 +105,7 @@ class PosteriorStreams:
         """(frames, all streams' classes), from `Rivals.state_scores`."""
         scores = states.reshape(len(states), -1)
         scores = (scores - scores.max(axis=1, keepdims=True)) * self.SHARPNESS
-        mass = np.exp(np.maximum(scores, -30, out=scores), out=scores) @ self._shares
+        mass = np.exp(scores.clip(-30, 0, out=scores), out=scores) @ self._shares
         return mass / np.repeat(np.add.reduceat(mass, self._firsts, axis=1), self._sizes, axis=1)
 
     def positions(self, states: np.ndarray) -> np.ndarray:

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from baseline_mfcc.hmm.alignment import Alignment
 from baseline_mfcc.hmm.graph import Disfluency, StateGraph, UnitGraph
 from baseline_mfcc.hmm.model import Evidence, Model
@@ -26,23 +28,21 @@ def fired_rules(alignment: Alignment) -> Counter[str]:
 
 def decode_consistently(
     plan: Sequence[WordPlan], model: Model, evidence: Evidence, disfluency: Disfluency | None
-) -> tuple[Decoded, list[WordPlan]]:
-    """Decode, then again with each rule's cost moved towards the speaker's habit. Also returns that plan.
+) -> Decoded:
+    """Decode, then again with each rule's cost moved towards the speaker's habit.
 
     Holding a speaker to each habit within one graph would double the graph for every rule.
     """
     first = search(plan, model, evidence, disfluency)
     shifts = habit_shifts(plan, fired := fired_rules(first.alignment))
     if not fired.keys() & shifts.keys():  # only unused rules got dearer, so the best path stands
-        return first, shifted(plan, shifts)
-    plan = shifted(plan, shifts)
-    return search(plan, model, evidence, disfluency), plan
+        return first
+    return search(shifted(plan, shifts), model, evidence, disfluency)
 
 
 def best_variants(plan: Sequence[WordPlan], model: Model, evidence: Evidence, count: int) -> list[Hypothesis]:
     """Up to `count` different variants within LATTICE_BEAM of the best, from one lattice of one graph."""
     import kaldi_decoder
-    import numpy as np
 
     graph = StateGraph(UnitGraph(plan, model), model)
     scores = np.concatenate(list(score_columns(graph, model, evidence, None)))

@@ -3,14 +3,18 @@ import parselmouth
 import pytest
 
 from aspiration.acoustics import ap_features, periodicity, separability
+from aspiration.acoustics.excerpts import Excerpts
 from aspiration.acoustics.landmarks import Landmarks
 from aspiration.acoustics.pitch import pitch_contour, semitones
+from aspiration.acoustics.signals import row_spectra
 from baseline_mfcc.corpus.audio import read_audio
 
 
 def features(samples, burst=150.0, onset=200.0):
     marks = Landmarks(np.array([burst]), np.array([onset]))
-    values = ap_features.measure((1000 * samples[None]).astype(np.float32), marks, np.array([23]))
+    values = ap_features.measure(
+        Excerpts((1000 * samples[None]).astype(np.float32), *[None] * 6), marks, np.array([23])
+    )
     return dict(zip(ap_features.FEATURES, values[0, 0].tolist(), strict=True))
 
 
@@ -101,9 +105,9 @@ def test_semitones_do_not_depend_on_the_voice(synth):
         return pitch_contour((3000 * sum(np.cos(2 * np.pi * n * phase) / n for n in range(1, 6))).astype(np.float32))[0]
 
     assert np.nanmax(np.abs(semitones(contour(1)) - semitones(contour(2.5)))[3:-3]) < 0.3
-    assert periodicity.vowel_pitch(periodicity.voice_band(synth.vowel(205)[None]), np.array([200])) == pytest.approx(
-        205, abs=2
-    )
+    assert periodicity.vowel_pitch(
+        periodicity.voice_band(row_spectra(synth.vowel(205)[None])), np.array([200])
+    ) == pytest.approx(205, abs=2)
 
 
 def test_the_sweep_finds_where_the_classes_part():

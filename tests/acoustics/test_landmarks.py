@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from aspiration import bundled
 from aspiration.acoustics.excerpts import cut
 from aspiration.acoustics.landmarks import paper_landmarks
 from aspiration.acoustics.learned_landmarks import fused_landmarks, signed_vot
@@ -17,8 +16,9 @@ def excerpt(samples, voiced, end_s=0.25):
 @pytest.mark.parametrize(("vot", "voiced"), [(20, False), (75, False), (15, True)])
 def test_both_methods_find_the_landmarks_from_a_boundary_that_is_off(synth, pitch, vot, voiced):
     excerpts = excerpt(synth.syllable(235 - vot, 235, pitch, 120 * voiced), voiced)
-    batch, tree = Batch(excerpts), bundled.onset_tree()
-    for marks in paper_landmarks(excerpts, tree), fused_landmarks(excerpts, batch.wideband, batch.chances, tree):
+    batch = Batch(excerpts)
+    by_tree = batch.tree_onsets
+    for marks in paper_landmarks(excerpts, by_tree), fused_landmarks(excerpts, batch.wideband, batch.chances, by_tree):
         assert 1000 * excerpts.seconds(marks.burst) == pytest.approx(235 - vot, abs=5)
         assert 1000 * excerpts.seconds(marks.vowel_onset) == pytest.approx(235, abs=10)
 

@@ -1,7 +1,7 @@
 "use strict";
 // Charts of one reading. Horizontal places are percentages, so a chart fits any width without being redrawn.
 
-const PITCH_RANGE_ST = 8, FRAME_S = 0.01, LONGEST_JOIN_S = 0.3;
+const PITCH_RANGE_ST = 8, FRAME_S = 0.01, LONGEST_JOIN_S = 0.3, TRACK_STEPS = 8, TRACK_GAP = -128;
 
 // Strings become text nodes: nothing here or in the pages is ever parsed as HTML.
 function fill(element, attributes, children) {
@@ -25,10 +25,11 @@ const key = (kind, text) =>
   html("span", { class: "key" },
     svg("svg", { width: 24, height: 10, "aria-hidden": true }, svg("line", { x2: 24, y1: 5, y2: 5, class: kind })), text);
 
-// A track's [time, value] points between two times.
+// A track's [time, value] points between two times. It comes as signed bytes in base 64.
 function framesOf(track, [start, end]) {
   const first = Math.max(0, Math.floor(start / FRAME_S));
-  return track.slice(first, Math.ceil(end / FRAME_S)).map((value, i) => [(first + i + 0.5) * FRAME_S, value]);
+  const steps = Int8Array.from(atob(track).slice(first, Math.ceil(end / FRAME_S)), byte => byte.charCodeAt(0));
+  return Array.from(steps, (step, i) => [(first + i + 0.5) * FRAME_S, step === TRACK_GAP ? null : step / TRACK_STEPS]);
 }
 
 // Lines through [time, value] points, by class. A null, or a jump in time, breaks a line.
