@@ -1,10 +1,9 @@
-"""The models that ship in the package."""
+"""The models that ship in the package, which serve where a model folder lacks a part."""
 
-from functools import cache
 from pathlib import Path
 
-from aspiration.acoustics.landmarks import OnsetTree
-from baseline_mfcc.network.layers import Network, load_arrays
+from aspiration.acoustics.learned_landmarks import LandmarkModel
+from baseline_mfcc.network.layers import load_arrays
 
 FOLDER = Path(__file__).parent / "models"
 LANDMARKS_FILE = "landmarks.npz"
@@ -20,11 +19,5 @@ def own_or_bundled(model: Path, name: str) -> Path:
     return model / name if (model / name).exists() else FOLDER / name
 
 
-@cache
-def onset_tree() -> OnsetTree:
-    return OnsetTree.from_arrays(load_arrays(FOLDER / LANDMARKS_FILE))
-
-
-@cache
-def landmark_network() -> Network:
-    return Network.from_arrays(load_arrays(FOLDER / LANDMARKS_FILE))
+def landmarks(model: Path = FOLDER) -> LandmarkModel:
+    return LandmarkModel.from_arrays(load_arrays(own_or_bundled(model, LANDMARKS_FILE)))

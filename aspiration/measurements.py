@@ -8,7 +8,7 @@ import numpy as np
 from aspiration.acoustics import ap_features
 from aspiration.acoustics.landmarks import Landmarks, paper_landmarks
 from aspiration.acoustics.learned_landmarks import fused_landmarks, signed_vot
-from aspiration.tokens import BATCH, Batch, Plosive, Speech
+from aspiration.tokens import BATCH, Plosive, PlosiveBatch, Speech
 from baseline_mfcc.corpus.records import Utterance
 from baseline_mfcc.corpus.textgrid import Interval
 
@@ -76,7 +76,7 @@ class Measurements(NamedTuple):
         return tiers
 
 
-def _measure_batch(batch: Batch, after_pause: np.ndarray, duration: float, brief: bool) -> np.ndarray:
+def _measure_batch(batch: PlosiveBatch, after_pause: np.ndarray, duration: float, brief: bool) -> np.ndarray:
     excerpts = batch.excerpts
     marks = fused_landmarks(excerpts, batch.wideband, batch.chances, batch.tree_onsets)
 

@@ -7,14 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from aspiration import bundled
 from aspiration.acoustics import contours
 from aspiration.acoustics.excerpts import Excerpts, cut
 from aspiration.acoustics.landmarks import Landmarks, unvoiced_onsets
-from aspiration.acoustics.learned_landmarks import landmark_chances, likeliest_landmarks
+from aspiration.acoustics.learned_landmarks import LandmarkModel, landmark_chances, likeliest_landmarks
 from aspiration.acoustics.wav2vec2 import Embeddings
 from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment
-from baseline_mfcc.lexicon.phones import Language, describe, is_plosive, is_vowel
+from baseline_mfcc.lexicon.phones import UNRELIABLY_SPELLED, Language, describe, is_plosive, is_vowel
 
 BATCH = 64  # plosives measured at a time
 
@@ -51,15 +50,16 @@ class Plosive:
 
     @property
     def counts(self) -> bool:
-        """Whether its spelling is a usable label. प and फ are not, as फ is often /f/."""
-        return self.aspirated is not None and self.phone not in ("p", "pʰ")
+        """Whether its spelling is a usable label."""
+        return self.aspirated is not None and self.phone not in UNRELIABLY_SPELLED
 
 
 @dataclass(frozen=True)
-class Batch:
+class PlosiveBatch:
     """Some of an utterance's plosives, with the analyses that detectors and measures share."""
 
     excerpts: Excerpts
+    model: LandmarkModel
 
     @cached_property
     def wideband(self) -> np.ndarray:
@@ -67,11 +67,11 @@ class Batch:
 
     @cached_property
     def chances(self) -> np.ndarray:
-        return landmark_chances(self.excerpts, self.wideband, bundled.landmark_network())
+        return landmark_chances(self.excerpts, self.wideband, self.model.network)
 
     @cached_property
     def tree_onsets(self) -> np.ndarray:
-        return unvoiced_onsets(self.excerpts, bundled.onset_tree())
+        return unvoiced_onsets(self.excerpts, self.model.tree)
 
     @cached_property
     def landmarks(self) -> Landmarks:
@@ -85,19 +85,23 @@ class Speech:
     samples: np.ndarray  # from `features.normalise`
     alignment: Alignment
     plosives: list[Plosive]
+    landmark_model: LandmarkModel
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[PlosiveBatch]:
         """Only the first is kept, so that a sentence is analysed once and a long recording needs little memory."""
         for first in range(0, len(self.plosives), BATCH):
-            yield Batch(excerpts_of(self.samples, self.plosives[first : first + BATCH])) if first else self._first
+            yield self._batch(first) if first else self._first
 
     @cached_property
     def wav2vec2(self) -> Embeddings:
         return Embeddings(self.samples)
 
     @cached_property
-    def _first(self) -> Batch:
-        return Batch(excerpts_of(self.samples, self.plosives[:BATCH]))
+    def _first(self) -> PlosiveBatch:
+        return self._batch(0)
+
+    def _batch(self, first: int) -> PlosiveBatch:
+        return PlosiveBatch(excerpts_of(self.samples, self.plosives[first : first + BATCH]), self.landmark_model)
 
 
 def excerpts_of(samples: np.ndarray, plosives: Sequence[Plosive]) -> Excerpts:

@@ -13,7 +13,7 @@ from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.hmm import features, streams
-from baseline_mfcc.hmm.hybrid import load_model
+from baseline_mfcc.hmm.loading import own_model
 from baseline_mfcc.hmm.search import search
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.plans import exact_plan
@@ -37,7 +37,7 @@ def variants(corpus: Corpus) -> None:
 
     Both sides are given the acoustic scores.
     """
-    model, utterance = load_model(bundled.FOLDER), corpus.utterances[0]
+    model, utterance = own_model(bundled.FOLDER), corpus.utterances[0]
     plan = load_accent("en", "hindi").plan(model.lexicon("en").words(utterance.text))
     evidence = model.listen(features.normalise(audio.load(utterance)))
     listed = consistent_variants(plan, 1000)

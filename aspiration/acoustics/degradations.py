@@ -1,11 +1,18 @@
 """Worse recordings and other voices, made from real ones: for training, and to test robustness."""
 
 import io
+from collections.abc import Callable
 
 import numpy as np
 
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.audio import RATE
+
+Change = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+
+
+def unchanged(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return samples
 
 
 def add_noise(samples: np.ndarray, snr_db: float, rng: np.random.Generator, slope: float = 0) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Patil and Rao's landmarks (their section 4.1), at 1 ms."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -37,10 +36,6 @@ class OnsetTree(NamedTuple):
     left: np.ndarray  # a leaf is its own child
     right: np.ndarray
     probability: np.ndarray
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "OnsetTree":
-        return cls(*(arrays[name] for name in cls._fields))
 
     def __call__(self, contours: np.ndarray) -> np.ndarray:
         """For each of ONSET_CANDIDATES_MS, given `periodicity_contours`."""

@@ -1,11 +1,14 @@
 """The burst and the vowel onset by a small network, and signed VOT."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 import numpy as np
 
 from aspiration.acoustics import contours, periodicity
 from aspiration.acoustics.contours import WIDE_HOP_MS, WIDE_TIMES_MS
 from aspiration.acoustics.excerpts import ANCHOR_MS, Excerpts
-from aspiration.acoustics.landmarks import Landmarks
+from aspiration.acoustics.landmarks import Landmarks, OnsetTree
 from aspiration.acoustics.signals import band_passed, decibels, smoothed
 from baseline_mfcc.network.fitting import softmax
 from baseline_mfcc.network.layers import Network
@@ -18,6 +21,18 @@ VOICE_BAR_BAND_HZ = 60, 400
 VOICE_BAR_DEPTH_DB = 27  # how far below the vowel's low band a voice bar may lie
 VOICE_BAR_PERIODICITY = 0.6
 LONGEST_BREAK_MS, SHORTEST_PREVOICING_MS, LEAD_BEFORE_CLOSURE_MS = 20, 25, 100
+
+
+class LandmarkModel(NamedTuple):
+    tree: OnsetTree
+    network: Network
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return self.tree._asdict() | self.network.arrays()
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "LandmarkModel":
+        return cls(OnsetTree(*(arrays[name] for name in OnsetTree._fields)), Network.from_arrays(arrays))
 
 
 def network_inputs(power: np.ndarray, settings: np.ndarray) -> np.ndarray:

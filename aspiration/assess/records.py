@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from aspiration.assess import prosody as prosodic
-from aspiration.assess.evidence import Reading
+from aspiration.assess.examiner import Reading
 from aspiration.assess.expert_model import SENTENCE_SCORES, Prediction
 from aspiration.assess.prosody import Match, Norms, Stress
 from aspiration.assess.verdicts import WRONG_SCORE, Verdict

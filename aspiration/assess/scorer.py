@@ -10,10 +10,10 @@ import numpy as np
 
 from aspiration import bundled
 from aspiration.assess import prosody as prosodic
-from aspiration.assess.error_rules import HammClassifier
-from aspiration.assess.evidence import Examiner, Reading
+from aspiration.assess.examiner import Examiner, Reading
 from aspiration.assess.expert_features import expert_features
 from aspiration.assess.expert_model import ExpertModel, Prediction
+from aspiration.assess.hamm_classifier import HammClassifier
 from aspiration.assess.records import Record, make_record
 from aspiration.assess.verdicts import judge
 from aspiration.detectors.neural import Neural
@@ -24,8 +24,8 @@ from baseline_mfcc.errors import InputError, UtteranceError
 from baseline_mfcc.files import read_json
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.alignment import Alignment
+from baseline_mfcc.hmm.loading import open_model
 from baseline_mfcc.hmm.model import Model
-from baseline_mfcc.hmm.stock import open_model
 from baseline_mfcc.hmm.streams import FOLDER as STREAMS
 from baseline_mfcc.lexicon.variants import load_accent
 from baseline_mfcc.lexicon.words import Word, read_lexicon

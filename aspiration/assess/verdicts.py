@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from aspiration.assess.evidence import PhoneEvidence, Reading
+from aspiration.assess.examiner import PhoneEvidence, Reading
+from aspiration.detectors.base import verdict_of
 from aspiration.tokens import Plosive
 from baseline_mfcc.hmm.alignment import AlignedPhone
 from baseline_mfcc.lexicon.articulators import by_state, positions, stream_classes
@@ -60,7 +61,7 @@ def judge_aspiration(
 ) -> None:
     """Add the detector's finding. Unless `enforce`, it is reported but costs nothing."""
     limit = unsure if plosive.opens else max(unsure, UNRELEASED_LIMIT)
-    name = "unsure" if abs(log_ratio) <= limit else "aspirated" if log_ratio > 0 else "unaspirated"
+    name = verdict_of(log_ratio, limit)
     verdict.aspiration = {
         "class": plosive.kind,
         "expected": plosive.aspirated,

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from aspiration.listening import Listener
+from aspiration.aligner import Aligner
 from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.files import atomic
 from baseline_mfcc.kaldi.jobs import Jobs
@@ -14,16 +14,16 @@ def textgrid_name(utterance: Utterance) -> str:
     return f"{utterance.id}.TextGrid"
 
 
-def _align(listener: Listener, folder: Path, utterance: Utterance) -> str:
-    _, alignment = listener.align(utterance)
+def _align(aligner: Aligner, folder: Path, utterance: Utterance) -> str:
+    _, alignment = aligner.align(utterance)
     alignment.write_textgrid(folder / textgrid_name(utterance))
     return alignment.ctm(utterance.id)
 
 
-def align_corpus(corpus: Corpus, listener: Listener, output: Output, jobs: Jobs) -> int:
+def align_corpus(corpus: Corpus, aligner: Aligner, output: Output, jobs: Jobs) -> int:
     """Returns how many utterances aligned."""
     output.claim(["phones.ctm", "failed.tsv", *map(textgrid_name, corpus.usable())])
     with atomic(output.folder / "phones.ctm") as ctm:
-        for _, lines in corpus.process(partial(_align, listener, output.folder), jobs, "Aligning"):
+        for _, lines in corpus.process(partial(_align, aligner, output.folder), jobs, "Aligning"):
             ctm.write(lines)
     return len(corpus.usable())

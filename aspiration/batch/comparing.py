@@ -13,17 +13,18 @@ from aspiration.report.comparison import write_report
 from baseline_mfcc.corpus.records import write_failures
 from baseline_mfcc.errors import InputError
 from baseline_mfcc.files import read_json, remove, write_json
-from baseline_mfcc.hmm.data_dir import Source, fingerprint
-from baseline_mfcc.hmm.external import ExternalAlignments
+from baseline_mfcc.hmm.loading import open_model
 from baseline_mfcc.hmm.model import Model
-from baseline_mfcc.hmm.stock import StockModel, open_model
-from baseline_mfcc.hmm.training import TrainOptions, all_failures, restore_failures
+from baseline_mfcc.hmm.stock import StockModel
+from baseline_mfcc.hmm.training import TrainOptions
+from baseline_mfcc.hmm.user_alignments import UserAlignments
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.outputs import Output, package_digest
+from baseline_mfcc.sources import Source, all_failures, fingerprint, restore_failures
 
 
 @dataclass(frozen=True)
-class Aligning:
+class AlignmentSource:
     """Where a comparison's alignments come from: the user's, else the user's model, else one for each fold."""
 
     kind: str
@@ -35,10 +36,10 @@ class Aligning:
     def given(self) -> str:
         return "your alignments" if any(self.alignments) else "your model" if self.model else ""
 
-    def open(self, index: int, source: Source, output: Output, jobs: Jobs) -> str | Model | ExternalAlignments:
+    def open(self, index: int, source: Source, output: Output, jobs: Jobs) -> str | Model | UserAlignments:
         lang = source.lexicon.language.code
         if path := self.alignments[index]:
-            return ExternalAlignments(path, source.corpus, lang, self.phone_map, output.scratch)
+            return UserAlignments(path, source.corpus, lang, self.phone_map, output.scratch)
         model = open_model(self.model, lang, self.phone_map) if self.model else None
         if isinstance(model, StockModel):
             model.prepare(*source, output.scratch / str(index), jobs)
@@ -48,7 +49,7 @@ class Aligning:
 def compare_corpora(
     sources: Sequence[Source],
     detectors: Sequence[type[TokenDetector]],
-    aligning: Aligning,
+    aligning: AlignmentSource,
     hmm: TrainOptions,
     output: Output,
     jobs: Jobs,

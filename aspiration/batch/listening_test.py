@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from aspiration.detectors.base import Calibrated
+from aspiration.aligner import Aligner
+from aspiration.assess.standings import is_target
+from aspiration.detectors.base import Calibrated, verdict_of
 from aspiration.evaluate.listeners import KEY_COLUMNS, KEY_FILE
-from aspiration.evaluate.speakers import is_target
-from aspiration.listening import Listener
 from aspiration.measurements import measure
 from baseline_mfcc.corpus.audio import RATE, wav_bytes
 from baseline_mfcc.corpus.records import Corpus, Utterance
@@ -31,20 +31,16 @@ def _clip(samples: np.ndarray, start: float, end: float) -> bytes:
     return wav_bytes(clip * np.minimum(1, from_edge / (FADE_S * RATE)) * PEAK / np.abs(clip).max())
 
 
-def _verdict(log_ratio: float, unsure: float) -> str:
-    return "aspirated" if log_ratio > unsure else "unaspirated" if log_ratio < -unsure else "unsure"
-
-
 def _clips(
-    listener: Listener, detectors: Mapping[str, Calibrated], utterance: Utterance
+    aligner: Aligner, detectors: Mapping[str, Calibrated], utterance: Utterance
 ) -> list[tuple[list[Any], bytes]]:
     """For each word-initial plosive that opens into a vowel or sonorant, its row of the key and its WAV."""
-    speech, clips = listener(utterance), []
+    speech, clips = aligner(utterance), []
     measured = measure(speech, brief=True)
-    verdicts = [[_verdict(ratio, d.unsure) for ratio in d.log_ratios(speech)] for d in detectors.values()]
+    verdicts = [[verdict_of(ratio, d.unsure) for ratio in d.log_ratios(speech)] for d in detectors.values()]
     landmarks = measured.column("burst").tolist(), measured.column("vowel_onset").tolist()
     for p, burst, onset, *judged in zip(speech.plosives, *landmarks, *verdicts, strict=True):
-        if p.opens and is_target(p.phone, p.aspirated, p.initial, listener.lexicon.language.code):
+        if p.opens and is_target(p.phone, p.aspirated, p.initial, aligner.lexicon.language.code):
             # The aligner can put the closure's start after the burst, which the clip must hold.
             start, end = (
                 max(0.0, min(p.start, burst - 2 * FADE_S)),
@@ -58,7 +54,7 @@ def _clips(
 
 def export_clips(
     corpus: Corpus,
-    listener: Listener,
+    aligner: Aligner,
     detectors: Mapping[str, Calibrated],
     output: Output,
     jobs: Jobs,
@@ -68,7 +64,7 @@ def export_clips(
     """Writes clips/, the sheet and the key, and returns the number of clips."""
     output.claim([KEY_FILE, SHEET_FILE, "failed.tsv"])
     rows: list[list[Any]] = []
-    for _, clips in corpus.process(partial(_clips, listener, detectors), jobs, "Cutting clips"):
+    for _, clips in corpus.process(partial(_clips, aligner, detectors), jobs, "Cutting clips"):
         for row, wav in clips:
             (output.scratch / str(len(rows))).write_bytes(wav)
             rows.append(row)

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from aspiration.acoustics.ap_features import FEATURES
+from aspiration.aligner import Aligner
 from aspiration.batch.aligning import textgrid_name
-from aspiration.listening import Listener
 from aspiration.measurements import COLUMNS, measure
 from baseline_mfcc.corpus.records import Corpus, Utterance, table_key
 from baseline_mfcc.files import BYTE_ORDER_MARK, atomic, table_rows
@@ -16,15 +16,15 @@ from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.outputs import Output
 
 
-def _measure(listener: Listener, folder: Path, utterance: Utterance) -> tuple[str, np.ndarray]:
-    speech = listener(utterance)
+def _measure(aligner: Aligner, folder: Path, utterance: Utterance) -> tuple[str, np.ndarray]:
+    speech = aligner(utterance)
     measured = measure(speech)
     speech.alignment.write_textgrid(folder / textgrid_name(utterance), measured.tiers())
     features = np.column_stack([measured.column(name) for name in FEATURES])
     return table_rows(measured.rows(utterance)), features
 
 
-def measure_corpus(corpus: Corpus, listener: Listener, output: Output, jobs: Jobs) -> int:
+def measure_corpus(corpus: Corpus, aligner: Aligner, output: Output, jobs: Jobs) -> int:
     """Returns how many plosives were measured. An utterance with none still gets its TextGrid."""
     folder, count = output.folder, 0
     output.claim(["tokens.csv", "tokens.ark", "tokens.scp", "failed.tsv", *map(textgrid_name, corpus.usable())])
@@ -34,7 +34,7 @@ def measure_corpus(corpus: Corpus, listener: Listener, output: Output, jobs: Job
         atomic(folder / "tokens.ark", "wb") as ark,
     ):
         table.write(BYTE_ORDER_MARK + table_rows([COLUMNS]))
-        for utterance, (rows, features) in corpus.process(partial(_measure, listener, folder), jobs, "Measuring"):
+        for utterance, (rows, features) in corpus.process(partial(_measure, aligner, folder), jobs, "Measuring"):
             table.write(rows)
             count += len(features)
             if len(features):

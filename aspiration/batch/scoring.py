@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from aspiration.assess.scorer import Assessment, Scorer
+from aspiration.assess.standings import Speaker, ranked
 from aspiration.batch.aligning import textgrid_name
-from aspiration.evaluate.speakers import Speaker, ranked
 from aspiration.report.class_report import recording_element, write_class_report
-from aspiration.report.speakers import speaker_tables, write_speakers
+from aspiration.report.standings import speaker_tables, write_speakers
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.errors import UtteranceError
 from baseline_mfcc.files import atomic
-from baseline_mfcc.hmm.external import ExternalAlignments
+from baseline_mfcc.hmm.user_alignments import UserAlignments
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.words import Lexicon
 from baseline_mfcc.outputs import Output
@@ -47,7 +47,7 @@ class References:
 @dataclass(frozen=True)
 class CorpusScorer:
     scorer: Scorer
-    given: ExternalAlignments | None = None
+    given: UserAlignments | None = None
     references: References | None = None
 
     def __call__(self, utterance: Utterance) -> Assessment:
@@ -70,7 +70,7 @@ def score_corpus(
     scorer: Scorer,
     output: Output,
     jobs: Jobs,
-    given: ExternalAlignments | None = None,
+    given: UserAlignments | None = None,
     references: References | None = None,
     report: bool = True,
 ) -> str:

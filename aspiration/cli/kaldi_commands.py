@@ -26,8 +26,8 @@ def check(
     from aspiration.cli.runs import conclude, entries, make_jobs
     from aspiration.report.survey import describe_corpus
     from baseline_mfcc.corpus.layouts import read_corpus
-    from baseline_mfcc.hmm.survey import survey
     from baseline_mfcc.lexicon.words import Lexicon
+    from baseline_mfcc.survey import survey
 
     words, found = Lexicon(lang, entries(lexicon)), read_corpus(corpus)
     print(describe_corpus(found, survey(found, words, make_jobs(nj, "local"))))
@@ -60,6 +60,7 @@ def train(
     from aspiration.cli.runs import conclude, make_jobs, read_sources
     from baseline_mfcc.hmm import training
     from baseline_mfcc.outputs import open_output
+    from baseline_mfcc.sources import all_failures
 
     sources = read_sources([f"{lang}:{corpus}", *(also or [])], lexicon)
     with open_output(out, "train") as output:
@@ -69,7 +70,7 @@ def train(
             training.TrainOptions(phones, context, gaussians, leaves, quick=quick),
             make_jobs(nj, cmd, out),
         )
-    failures = training.all_failures(sources)
+    failures = all_failures(sources)
     total = sum(source.corpus.size for source in sources)
     print(f"{out}: trained on {total - len(failures)} utterances")
     conclude(failures, total, max_failed, out / "failed.tsv")
@@ -87,13 +88,13 @@ def align(
     max_failed: o.MaxFailed = o.MAX_FAILED,
 ) -> None:
     """Align prompts with their audio: a TextGrid for each utterance, and phones.ctm."""
+    from aspiration.aligner import Aligner
     from aspiration.batch.aligning import align_corpus
     from aspiration.cli.runs import corpus_run
-    from aspiration.listening import Listener
 
     with corpus_run("align", corpus, lang, out, nj, cmd, max_failed) as run:
-        listener = Listener(*run.model(model, lexicon, phone_map), blind=False)
-        print(f"{out}: aligned {align_corpus(run.corpus, listener, run.output, run.jobs)} utterances")
+        aligner = Aligner(*run.model(model, lexicon, phone_map), blind=False)
+        print(f"{out}: aligned {align_corpus(run.corpus, aligner, run.output, run.jobs)} utterances")
 
 
 def decode(

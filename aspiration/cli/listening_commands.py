@@ -29,16 +29,16 @@ def export(
     max_failed: o.MaxFailed = o.MAX_FAILED,
 ) -> None:
     """Write shuffled clips of word-initial plosives, a sheet for listeners, and a key."""
+    from aspiration.aligner import Aligner
     from aspiration.batch.listening_test import SHEET_FILE, export_clips
     from aspiration.cli.runs import corpus_run
     from aspiration.detectors.registry import DEFAULT, load_detector
     from aspiration.evaluate.listeners import KEY_FILE, LABELS
-    from aspiration.listening import Listener
 
     with corpus_run("listening-test", corpus, lang, out, nj, cmd, max_failed) as run:
         loaded, words = run.model(model, lexicon, phone_map)
         detectors = {name: load_detector(name, loaded) for name in detector or (DEFAULT, "ap-gmm", "mfcc-hmm")}
-        count = export_clips(run.corpus, Listener(loaded, words), detectors, run.output, run.jobs, seed, limit)
+        count = export_clips(run.corpus, Aligner(loaded, words), detectors, run.output, run.jobs, seed, limit)
         print(f"{out}: {count} clips. Give each listener clips/ and a copy of {SHEET_FILE}, but not {KEY_FILE}.")
         print(f"The labels are {', '.join(LABELS)}.")
 

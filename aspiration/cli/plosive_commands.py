@@ -21,17 +21,17 @@ def measure(
     max_failed: o.MaxFailed = o.MAX_FAILED,
 ) -> None:
     """Measure each plosive's landmarks, VOT and acoustic-phonetic features: tokens.csv, ark and TextGrids."""
+    from aspiration.aligner import Aligner
     from aspiration.batch.measuring import measure_corpus
     from aspiration.cli.runs import corpus_run, entries
-    from aspiration.listening import Listener
     from baseline_mfcc.lexicon.words import Lexicon
 
     with corpus_run("measure", corpus, lang, out, nj, cmd, max_failed) as run:
         if alignments:
-            listener = Listener(run.alignments(alignments, phone_map), Lexicon(lang, entries(lexicon)))
+            aligner = Aligner(run.alignments(alignments, phone_map), Lexicon(lang, entries(lexicon)))
         else:
-            listener = Listener(*run.model(model, lexicon, phone_map))
-        print(f"{out / 'tokens.csv'}: {measure_corpus(run.corpus, listener, run.output, run.jobs)} plosives")
+            aligner = Aligner(*run.model(model, lexicon, phone_map))
+        print(f"{out / 'tokens.csv'}: {measure_corpus(run.corpus, aligner, run.output, run.jobs)} plosives")
 
 
 def compare(
@@ -67,18 +67,19 @@ def compare(
     max_failed: o.MaxFailed = o.MAX_FAILED,
 ) -> None:
     """Compare AP-GMM, MFCC-HMM and the better detectors on unseen speakers and prompts."""
-    from aspiration.batch.comparing import Aligning, compare_corpora
+    from aspiration.batch.comparing import AlignmentSource, compare_corpora
     from aspiration.cli.runs import conclude, make_jobs, read_sources
     from aspiration.detectors.registry import compared_detectors
     from aspiration.report.comparison import accuracy_table
     from baseline_mfcc.errors import InputError
-    from baseline_mfcc.hmm.training import TrainOptions, all_failures
+    from baseline_mfcc.hmm.training import TrainOptions
     from baseline_mfcc.outputs import open_output
+    from baseline_mfcc.sources import all_failures
 
     if not test and (test_lang or test_alignments):
         raise InputError("--test-lang and --test-alignments describe the corpus of --test. Give that too.")
     sources = read_sources([f"{lang}:{corpus}", *[f"{test_lang or lang}:{test}"] * bool(test)], lexicon)
-    aligning = Aligning(aligner, model, [alignments, test_alignments][: len(sources)], phone_map)
+    aligning = AlignmentSource(aligner, model, [alignments, test_alignments][: len(sources)], phone_map)
     detectors, hmm = compared_detectors(detector), TrainOptions("full", context, gaussians)
     with open_output(out, "compare") as output:
         results = compare_corpora(sources, detectors, aligning, hmm, output, make_jobs(nj, cmd, out))

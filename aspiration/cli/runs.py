@@ -11,15 +11,16 @@ from aspiration import bundled
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.records import Corpus, Failure, write_failures
 from baseline_mfcc.errors import InputError
-from baseline_mfcc.hmm.data_dir import Source
-from baseline_mfcc.hmm.external import ExternalAlignments
+from baseline_mfcc.hmm.loading import open_model
 from baseline_mfcc.hmm.model import Model
-from baseline_mfcc.hmm.stock import StockModel, open_model
+from baseline_mfcc.hmm.stock import StockModel
+from baseline_mfcc.hmm.user_alignments import UserAlignments
 from baseline_mfcc.kaldi.jobs import Jobs, available_cores
 from baseline_mfcc.lexicon.phones import language
 from baseline_mfcc.lexicon.words import Entries, Lexicon, read_lexicon
 from baseline_mfcc.outputs import Output, open_output
 from baseline_mfcc.progress import log
+from baseline_mfcc.sources import Source
 
 FAILURES_SHOWN = 3
 
@@ -69,8 +70,8 @@ class Run:
             model.prepare(self.corpus, model.lexicon(self.lang, entries(lexicon)), self.output.scratch, self.jobs)
         return model, model.lexicon(self.lang, entries(lexicon))
 
-    def alignments(self, path: Path, phone_map: str | None) -> ExternalAlignments:
-        return ExternalAlignments(path, self.corpus, self.lang, phone_map, self.output.scratch)
+    def alignments(self, path: Path, phone_map: str | None) -> UserAlignments:
+        return UserAlignments(path, self.corpus, self.lang, phone_map, self.output.scratch)
 
 
 @contextmanager

@@ -46,7 +46,7 @@ def score(
     from aspiration.assess.scorer import Scorer
     from baseline_mfcc.corpus.audio import AUDIO_SUFFIXES
     from baseline_mfcc.errors import InputError
-    from baseline_mfcc.hmm.stock import open_model
+    from baseline_mfcc.hmm.loading import open_model
 
     make_scorer = partial(
         Scorer, lang, detector=detector, l1=l1, target=target, lexicon=lexicon, variants=variants, hamm=hamm
@@ -100,7 +100,7 @@ def variants(
     from aspiration.report.variants import decoded_variants, listed_variants
     from baseline_mfcc.corpus.audio import read_audio
     from baseline_mfcc.hmm.features import normalise
-    from baseline_mfcc.hmm.stock import open_model
+    from baseline_mfcc.hmm.loading import open_model
     from baseline_mfcc.hmm.variant_decoding import best_variants
     from baseline_mfcc.lexicon.rules import GENERAL, known_l1s
     from baseline_mfcc.lexicon.variants import consistent_variants, count_variants, load_accent

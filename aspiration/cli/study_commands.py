@@ -93,13 +93,13 @@ def timing(
     cmd: o.Cmd = "local",
 ) -> None:
     """Phone onsets, bursts, vowel onsets and VOT against people's marks, in English."""
-    from aspiration.listening import Listener
+    from aspiration.aligner import Aligner
     from aspiration.studies.timing import study_timing
     from baseline_mfcc.corpus.layouts import read_corpus
 
     with _study(corpora[0], "en", out, nj, cmd) as run:
         others = list(map(read_corpus, corpora[1:]))
-        _finish(study_timing([run.corpus, *others], Listener(*run.model(model, None, None)), run.jobs, landmarks), run)
+        _finish(study_timing([run.corpus, *others], Aligner(*run.model(model, None, None)), run.jobs, landmarks), run)
         run.corpus.failures += [failure for corpus in others for failure in corpus.failures]
 
 
@@ -169,15 +169,15 @@ def phone_sets(
     """Bhat, Srinivas and Rao's evaluation: top-1, top-5, %Corr, %Acc and likelihood error for each model."""
     from aspiration import bundled
     from aspiration.studies import phone_sets as study
-    from baseline_mfcc.hmm.hybrid import load_model
+    from baseline_mfcc.hmm.loading import own_model
     from baseline_mfcc.hmm.model import Model
     from baseline_mfcc.lexicon.rules import read_rules, rule_path
 
     if truth not in ("labels", "planted", "none"):
         raise typer.BadParameter("--truth is labels, planted or none")
     with _study(corpus, "en", out, nj, cmd) as run:
-        rules, models = read_rules(rule_path(l1, "en"), "en"), {path.name: load_model(path) for path in model or []}
-        models |= {"pooled": Model(bundled.FOLDER), "pooled, network": (best := load_model(bundled.FOLDER))}
+        rules, models = read_rules(rule_path(l1, "en"), "en"), {path.name: own_model(path) for path in model or []}
+        models |= {"pooled": Model(bundled.FOLDER), "pooled, network": (best := own_model(bundled.FOLDER))}
         if truth == "none":
             return _finish(study.study_fit(run.corpus, models, rules, run.output.scratch, run.jobs), run)
         cases = (
@@ -205,8 +205,8 @@ def articulators(
 ) -> None:
     """Tepperman and Narayanan's streams and nearest-mean classifier. Writes hamm.json for `score --hamm`."""
     from aspiration import bundled
-    from aspiration.assess.error_rules import RULES_FILE, write_error_rules
-    from aspiration.evaluate.expert_scores import read_judgements
+    from aspiration.assess.hamm_classifier import RULES_FILE, write_error_rules
+    from aspiration.evaluate.judgements import read_judgements
     from aspiration.studies.articulators import Analyser, study_articulators
     from baseline_mfcc.hmm import streams
     from baseline_mfcc.lexicon.rules import read_rules, rule_path

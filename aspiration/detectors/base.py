@@ -91,3 +91,7 @@ def balancing_weights(plosives: Sequence[Plosive]) -> np.ndarray:
         # A cell counts for as much as its two sides together can teach.
         weights = weights * np.sqrt(mass[sides] * mass[sides ^ 1]) ** 0.7 / mass[sides]
     return weights / weights.mean()
+
+
+def verdict_of(log_ratio: float, unsure: float) -> str:
+    return "aspirated" if log_ratio > unsure else "unaspirated" if log_ratio < -unsure else "unsure"

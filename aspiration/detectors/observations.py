@@ -1,6 +1,5 @@
 """What detectors see of a corpus's plosives, and of altered copies of them."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -10,7 +9,7 @@ import numpy as np
 from aspiration.acoustics import degradations
 from aspiration.detectors.base import Observations, TokenDetector, concatenate, select
 from aspiration.tokens import Plosive, Speech
-from baseline_mfcc.corpus.records import Utterance
+from baseline_mfcc.corpus.records import Utterance, seeded
 
 ALIGNER_ERROR_S = 0.008
 
@@ -32,14 +31,14 @@ def altered(speech: Speech, rng: np.random.Generator) -> Speech:
     if rng.random() < 0.15:
         samples = degradations.compress(samples, "mp3", int(rng.choice([8000, 16000, 32000])))
     plosives = [replace(p, end=p.end + rng.normal(0, ALIGNER_ERROR_S)) for p in speech.plosives]
-    return Speech(samples, speech.alignment, plosives)
+    return replace(speech, samples=samples, plosives=plosives)
 
 
 def observe(speech: Speech, detectors: Sequence[type[TokenDetector]], utt: str, copies: int | None = None) -> Observed:
     """`copies` overrides the number that each detector asks for, if it asks for any. `utt` seeds them."""
     if not speech.plosives:
         return Observed([], {})
-    rng = np.random.default_rng(zlib.crc32(utt.encode()))
+    rng = seeded(utt)
     wanted = {d: d.copies and (d.copies if copies is None else copies) for d in detectors}
     versions = [speech, *(altered(speech, rng) for _ in range(max(wanted.values())))]
     return Observed(speech.plosives, {d.name: list(map(d.observe, versions[: 1 + n])) for d, n in wanted.items()})

@@ -1,6 +1,5 @@
 """Planted errors: change the prompt, so that a correct reading holds known errors."""
 
-import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -32,10 +31,6 @@ class Planted(NamedTuple):
     def wrong(self) -> np.ndarray:
         expected = [phone for word in self.words for phone in word.pronunciations[0].phones]
         return np.array([phone not in said for phone, said in zip(expected, self.said, strict=True)])
-
-
-def seeded(utt: str) -> np.random.Generator:
-    return np.random.default_rng(zlib.crc32(utt.encode()))
 
 
 def rule_sites(spoken: Sequence[Pronunciation], rules: Sequence[Rule]) -> list[Site]:

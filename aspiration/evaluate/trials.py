@@ -9,20 +9,21 @@ from typing import NamedTuple
 import numpy as np
 
 from aspiration.acoustics.ap_features import FEATURES
+from aspiration.aligner import Aligner
 from aspiration.detectors.ap_gmm import ApGmm
 from aspiration.detectors.base import TokenDetector
 from aspiration.detectors.mfcc_hmm import MfccHmm
 from aspiration.detectors.observations import Observed, TokenSet, observe
 from aspiration.evaluate.folds import Fold, make_folds
-from aspiration.listening import Listener
 from baseline_mfcc.corpus.records import Utterance
 from baseline_mfcc.errors import InputError
-from baseline_mfcc.hmm.data_dir import Example, Source, extract
-from baseline_mfcc.hmm.external import ExternalAlignments
+from baseline_mfcc.hmm.data_dir import Example, extract
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.training import TrainOptions, require_examples, train_examples
+from baseline_mfcc.hmm.user_alignments import UserAlignments
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.progress import log
+from baseline_mfcc.sources import Source
 
 # With more Gaussians than its data supports, a rare aspirate's model loses the forced choice on new voices.
 FRAMES_FOR_A_GAUSSIAN_IN_EACH_STATE = 90_000
@@ -33,7 +34,7 @@ class Design:
     sources: Sequence[Source]  # one to cross-validate on; or one to learn from and one to test on
     detectors: Sequence[type[TokenDetector]]
     # For each source: "both-forms" or "broad" to train an aligner in each fold, or one that is given.
-    aligners: Sequence[str | Model | ExternalAlignments]
+    aligners: Sequence[str | Model | UserAlignments]
     hmm: TrainOptions
 
 
@@ -45,10 +46,10 @@ class Trials(NamedTuple):
     folds: int
 
 
-def _hear(
-    listener: Listener, baseline: MfccHmm, detectors: Sequence[type[TokenDetector]], utterance: Utterance
+def _observe(
+    aligner: Aligner, baseline: MfccHmm, detectors: Sequence[type[TokenDetector]], utterance: Utterance
 ) -> tuple[Observed, np.ndarray]:
-    speech = listener(utterance)
+    speech = aligner(utterance)
     return observe(speech, detectors, utterance.id), baseline.log_ratios(speech)
 
 
@@ -78,9 +79,9 @@ def _align_folds(
         for source, ((corpus, lexicon), aligner) in enumerate(zip(design.sources, design.aligners, strict=True)):
             own = {examples[i].utterance.id: i for i in indices if examples[i].source == source}
             chosen = (broad[speakers] if aligner == "broad" else full) if isinstance(aligner, str) else aligner
-            hear = partial(_hear, Listener(chosen, lexicon), MfccHmm(full), design.detectors)
+            see = partial(_observe, Aligner(chosen, lexicon), MfccHmm(full), design.detectors)
             for utterance, result in corpus.process(
-                hear, jobs, "Measuring", [examples[i].utterance for i in own.values()]
+                see, jobs, "Measuring", [examples[i].utterance for i in own.values()]
             ):
                 heard[own[utterance.id]] = result
     order = [index for index in sorted(heard) if heard[index][0].plosives]

@@ -12,10 +12,10 @@ from typing import Any
 from aspiration.assess.prosody import Norms
 from aspiration.assess.records import Record
 from aspiration.assess.scorer import Assessment
-from aspiration.evaluate.speakers import NON_NATIVE_SHARE, Speaker, reads_prompt
+from aspiration.assess.standings import NON_NATIVE_SHARE, Speaker, reads_prompt
 from aspiration.report.pages import render
 from aspiration.report.reading import legend, sound, tracks
-from aspiration.report.speakers import WEAK_SOUNDS, share_text
+from aspiration.report.standings import WEAK_SOUNDS, share_text
 from baseline_mfcc.corpus.records import Failure
 from baseline_mfcc.files import atomic
 from baseline_mfcc.lexicon.phones import PLOSIVE_CLASSES

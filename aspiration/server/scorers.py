@@ -15,7 +15,7 @@ from aspiration.server.drills import language_codes, targets
 from aspiration.server.uploads import Submission
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.errors import InputError, UtteranceError
-from baseline_mfcc.hmm.stock import open_model
+from baseline_mfcc.hmm.loading import open_model
 from baseline_mfcc.lexicon.rules import known_l1s
 
 

@@ -1,25 +1,19 @@
 """Does the decoder hear an accent, or only a room? Phones changed for natives, clean and degraded, and learners."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from aspiration.acoustics import degradations
+from aspiration.acoustics.degradations import Change, unchanged
 from aspiration.assess.scorer import Scorer
-from aspiration.evaluate.planting import seeded
 from aspiration.studies.findings import Findings, share
 from baseline_mfcc.corpus import audio
-from baseline_mfcc.corpus.records import Corpus, Utterance
+from baseline_mfcc.corpus.records import Corpus, Utterance, seeded
 from baseline_mfcc.kaldi.jobs import Jobs
 
-Change = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 NOISE_DB, DECAY_S, DIRECT_DB = 15, 0.4, 5
-
-
-def unchanged(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    return samples
 
 
 def noisy_room(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:

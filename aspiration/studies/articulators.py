@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from aspiration.assess.error_rules import NearestMean, pair_name
+from aspiration.assess.hamm_classifier import NearestMean, pair_name
 from aspiration.evaluate import metrics, planting
-from aspiration.evaluate.expert_scores import DOUBTED_BELOW, WRONG_BELOW, Judgement
+from aspiration.evaluate.judgements import DOUBTED_BELOW, WRONG_BELOW, Judgement
 from aspiration.studies.findings import Findings, share
 from baseline_mfcc.corpus import audio
-from baseline_mfcc.corpus.records import Corpus, Utterance
+from baseline_mfcc.corpus.records import Corpus, Utterance, seeded
 from baseline_mfcc.corpus.timit import read_labels
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.alignment import AlignedWord, Alignment
 from baseline_mfcc.hmm.goodness import Rivals
-from baseline_mfcc.hmm.imported import to_phones
+from baseline_mfcc.hmm.labels import to_phones
 from baseline_mfcc.hmm.model import Evidence, Model
 from baseline_mfcc.hmm.search import search
 from baseline_mfcc.hmm.streams import NO_POSITION, Hamm, PosteriorStreams, expected_streams, phone_averages
@@ -66,7 +66,7 @@ class Analyser:
             tokens = self._tokens(words, _said(words, judged), evidence, tracks)
         else:
             texts, spoken = [w.text for w in alignment.words], [w.pronunciation() for w in alignment.words]
-            rng, sites = planting.seeded(utterance.id), planting.rule_sites(spoken, self.rules)
+            rng, sites = seeded(utterance.id), planting.rule_sites(spoken, self.rules)
             tokens = self._tokens(
                 [Word(t, (p,)) for t, p in zip(texts, spoken, strict=True)],
                 [p.phone for p in alignment.spoken()],

@@ -10,7 +10,7 @@ from aspiration.assess.expert_features import expert_features
 from aspiration.assess.expert_model import SENTENCE_SCORES, Prediction
 from aspiration.assess.scorer import Scorer
 from aspiration.evaluate import metrics
-from aspiration.evaluate.expert_scores import WRONG_BELOW, Judgement, read_judgements
+from aspiration.evaluate.judgements import WRONG_BELOW, Judgement, read_judgements
 from aspiration.studies.findings import Findings
 from aspiration.training.experts import Rated, fit_experts
 from baseline_mfcc.corpus import audio

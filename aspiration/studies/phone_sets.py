@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aspiration.evaluate import planting
-from aspiration.evaluate.expert_scores import read_judgements
+from aspiration.evaluate.judgements import read_judgements
 from aspiration.report.pages import new_figure, svg
 from aspiration.studies.findings import Findings, share
 from aspiration.studies.planted import spoken_forms
 from baseline_mfcc.corpus import audio
-from baseline_mfcc.corpus.records import Corpus, Utterance
+from baseline_mfcc.corpus.records import Corpus, Utterance, seeded
 from baseline_mfcc.corpus.timit import read_labels
 from baseline_mfcc.errors import UtteranceError
 from baseline_mfcc.hmm import features, free_decoding
 from baseline_mfcc.hmm.hybrid import HybridModel
-from baseline_mfcc.hmm.imported import to_alignment
+from baseline_mfcc.hmm.labels import to_alignment
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.search import NOT_ALIGNED, search
 from baseline_mfcc.hmm.variant_decoding import best_variants
@@ -59,7 +59,7 @@ def _timit_case(utterance: Utterance) -> Case:
 
 def _planted_case(model: Model, rules: Sequence[Rule], utterance: Utterance) -> Case:
     texts, spoken = spoken_forms(utterance, audio.load(utterance), model, LEXICON)
-    planted = planting.plant(texts, spoken, planting.rule_sites(spoken, rules), planting.seeded(utterance.id))
+    planted = planting.plant(texts, spoken, planting.rule_sites(spoken, rules), seeded(utterance.id))
     return Case(planted.words, [form.phones for form in spoken], False)
 
 
@@ -71,7 +71,8 @@ def labelled_cases(corpus: Corpus, jobs: Jobs) -> dict[str, Case]:
     for utt, judged in read_judgements(corpus).items():
         if not judged.heard:
             corpus.fail(
-                utt, "It has scores, but no labels that say what was heard. Use --plant, or annotated TextGrids."
+                utt,
+                "It has scores, but no labels that say what was heard. Use --truth planted, or annotated TextGrids.",
             )
             continue
         words, heard = LEXICON.words(judged.text, judged.canonical), iter(judged.heard)

@@ -13,7 +13,7 @@ from aspiration.assess.verdicts import UNASPIRATED_MARK
 from aspiration.evaluate import metrics, planting
 from aspiration.studies.findings import Findings, share
 from baseline_mfcc.corpus import audio
-from baseline_mfcc.corpus.records import Corpus, Utterance
+from baseline_mfcc.corpus.records import Corpus, Utterance, seeded
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.search import search
@@ -56,7 +56,7 @@ def heard_phones(record: Record) -> list[str]:
 
 
 def _try(scorer: Scorer, rules: Sequence[Rule] | None, utterance: Utterance) -> Outcome:
-    samples, rng = audio.load(utterance), planting.seeded(utterance.id)
+    samples, rng = audio.load(utterance), seeded(utterance.id)
     texts, spoken = spoken_forms(utterance, samples, scorer.model, scorer.lexicon)
     sites = (
         planting.rule_sites(spoken, rules)

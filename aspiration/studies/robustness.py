@@ -6,16 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aspiration.acoustics import degradations
+from aspiration.acoustics.degradations import Change, unchanged
 from aspiration.assess.records import Record
 from aspiration.assess.scorer import Scorer
 from aspiration.evaluate import metrics
-from aspiration.evaluate.planting import seeded
-from aspiration.studies.accent import Change, unchanged
 from aspiration.studies.findings import Findings, share
 from baseline_mfcc.corpus import audio
-from baseline_mfcc.corpus.records import Corpus, Utterance
+from baseline_mfcc.corpus.records import Corpus, Utterance, seeded
 from baseline_mfcc.kaldi.jobs import Jobs
-from baseline_mfcc.lexicon.phones import PLOSIVE_CLASSES, describe, is_plosive
+from baseline_mfcc.lexicon.phones import PLOSIVE_CLASSES, UNRELIABLY_SPELLED, describe, is_plosive
 from baseline_mfcc.lexicon.words import Word
 
 CONDITIONS: dict[str, Change] = {
@@ -43,7 +42,7 @@ def _tokens(scorer: Scorer, condition: str, utterance: Utterance) -> list[Token]
     tokens = []
     for word in scorer.assess(samples, utterance.text, utt=utterance.id).record["words"]:
         first, row = word["phones"][0], describe(word["phones"][0]["phone"])
-        if row.partner and first["phone"] not in ("p", "pʰ"):
+        if row.partner and first["phone"] not in UNRELIABLY_SPELLED:
             found = first.get("aspiration", {"log_ratio": np.nan, "verdict": "unsure"})
             tokens.append(
                 Token(

@@ -11,7 +11,7 @@ import numpy as np
 from aspiration.acoustics import contours
 from aspiration.acoustics.landmarks import paper_landmarks, unvoiced_onsets
 from aspiration.acoustics.learned_landmarks import fused_landmarks, landmark_chances
-from aspiration.listening import Listener
+from aspiration.aligner import Aligner
 from aspiration.studies.findings import Findings, share
 from aspiration.tokens import excerpts_of
 from aspiration.training import landmarks as learning
@@ -20,7 +20,7 @@ from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.corpus.textgrid import Interval
 from baseline_mfcc.corpus.timit import read_labels
 from baseline_mfcc.errors import InputError
-from baseline_mfcc.hmm.imported import to_phones
+from baseline_mfcc.hmm.labels import to_phones
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.edits import pair_up
 from baseline_mfcc.lexicon.phone_maps import read_phone_map
@@ -29,7 +29,7 @@ FOLDS = 3
 Errors = dict[str, list[np.ndarray]]  # by case: each token's burst and vowel-onset errors in ms
 
 
-def _fold_errors(listener: Listener, marked: Sequence[tuple[str, int, Marked]], fold: int) -> Errors:
+def _fold_errors(aligner: Aligner, marked: Sequence[tuple[str, int, Marked]], fold: int) -> Errors:
     rng = np.random.default_rng(fold)
     errors: Errors = defaultdict(list)
     copies = learning.varied([found for _, group, found in marked if group != fold], rng)
@@ -37,7 +37,7 @@ def _fold_errors(listener: Listener, marked: Sequence[tuple[str, int, Marked]], 
     for name, _, (utterance, samples, plosives, marks_s) in (entry for entry in marked if entry[1] == fold):
         # The corpus's own release boundary is the answer, so it is hidden.
         starts = {"its alignments": ([replace(p, release=None) for p in plosives], marks_s)}
-        starts["audio and text"] = match_marks(listener(utterance).plosives, [Interval(a, b, "") for a, b in marks_s])
+        starts["audio and text"] = match_marks(aligner(utterance).plosives, [Interval(a, b, "") for a, b in marks_s])
         for start, (found, marks) in starts.items():
             rows = [index for index, plosive in enumerate(found) if plosive.kind == "unvoiced_stop"]
             missed = np.full((max(0, sum(p.kind == "unvoiced_stop" for p in plosives) - len(rows)), 2), np.nan)
@@ -60,19 +60,19 @@ def _within(errors: np.ndarray) -> dict[str, Any]:
     return {"stops": len(errors), **shares}
 
 
-def _onset_errors(listener: Listener, utterance: Utterance) -> list[float]:
-    ours = list(replace(listener, blind=False).align(utterance)[1].spoken())
+def _onset_errors(aligner: Aligner, utterance: Utterance) -> list[float]:
+    ours = list(replace(aligner, blind=False).align(utterance)[1].spoken())
     theirs = to_phones(read_labels(utterance, ".phn"), read_phone_map("timit"))
     pairs = pair_up([phone.phone for phone in ours], [phone.phone for phone in theirs])
     return [1000 * ((ours[i].start or 0) - (theirs[j].start or 0)) for i, j in pairs if i is not None and j is not None]
 
 
-def study_timing(corpora: Sequence[Corpus], listener: Listener, jobs: Jobs, landmarks: bool) -> Findings:
+def study_timing(corpora: Sequence[Corpus], aligner: Aligner, jobs: Jobs, landmarks: bool) -> Findings:
     findings = Findings("Timing against people's marks", ", ".join(corpus.name for corpus in corpora))
     onsets = {}
     for corpus in (corpus for corpus in corpora if corpus.layout == "TIMIT"):
         errors = np.array(
-            [e for _, own in corpus.process(partial(_onset_errors, listener), jobs, "Aligning") for e in own]
+            [e for _, own in corpus.process(partial(_onset_errors, aligner), jobs, "Aligning") for e in own]
         )
         onsets[corpus.name] = {
             "phones": len(errors),
@@ -91,7 +91,7 @@ def study_timing(corpora: Sequence[Corpus], listener: Listener, jobs: Jobs, land
         if len(speakers) < 2:
             raise InputError("Too few speakers: cross-validating the landmarks needs marks from two. Add a corpus.")
         marked = [(name, speakers.index(speaker) % FOLDS, found) for name, speaker, found in named]
-        folds = list(jobs.map(partial(_fold_errors, listener, marked), range(min(FOLDS, len(speakers))), "Folds"))
+        folds = list(jobs.map(partial(_fold_errors, aligner, marked), range(min(FOLDS, len(speakers))), "Folds"))
         cases = sorted({case for errors_of in folds for case in errors_of})
         figures = {case: _within(np.concatenate([e for fold in folds for e in fold.get(case, [])])) for case in cases}
         findings.add("landmarks", f"Voiceless stops within 5 and 10 ms, in {FOLDS} folds by speaker", figures)

@@ -6,19 +6,18 @@ from functools import partial
 
 import numpy as np
 
+from aspiration.aligner import Aligner
 from aspiration.detectors.base import TokenDetector
 from aspiration.detectors.mfcc_hmm import MfccHmm
 from aspiration.detectors.observations import Observed, TokenSet, observe
 from aspiration.evaluate import metrics
 from aspiration.evaluate.folds import Fold, make_folds
-from aspiration.listening import Listener
 from aspiration.tokens import Plosive, Speech
-from aspiration.training.norms import evenly
-from baseline_mfcc.corpus.records import Utterance
+from baseline_mfcc.corpus.records import Utterance, evenly
 from baseline_mfcc.errors import InputError
-from baseline_mfcc.hmm.data_dir import Source
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.kaldi.jobs import Jobs
+from baseline_mfcc.sources import Source
 
 COPIES, EFFORT = 2, 2
 ENGLISH_UTTERANCES = 400  # for women's voices and aspirated /p/; more would outweigh the four-way contrast
@@ -35,9 +34,9 @@ def _english_examples(speech: Speech) -> list[Plosive]:
     ]
 
 
-def _observe(listener: Listener, detector: type[TokenDetector], utterance: Utterance) -> Observed:
-    speech = listener(utterance)
-    if listener.lexicon.language.aspiration != "phonemic":
+def _observe(aligner: Aligner, detector: type[TokenDetector], utterance: Utterance) -> Observed:
+    speech = aligner(utterance)
+    if aligner.lexicon.language.aspiration != "phonemic":
         speech = replace(speech, plosives=_english_examples(speech))
     return observe(speech, [detector], utterance.id, COPIES)
 
@@ -73,7 +72,7 @@ def learn_detector(
     for corpus, lexicon in sources:
         most = detector.most_utterances or len(corpus.utterances)
         most = most if lexicon.language.aspiration == "phonemic" else min(most, ENGLISH_UTTERANCES)
-        see = partial(_observe, Listener(model, lexicon), detector)
+        see = partial(_observe, Aligner(model, lexicon), detector)
         parts += corpus.process(see, jobs, f"Observing {corpus.name}", evenly(corpus.usable(), most))
     if not any(observed.plosives for _, observed in parts):
         raise InputError("Too few tokens: no plosive could be measured. Check the corpora with `aspiration check`.")
@@ -91,13 +90,13 @@ def learn_detector(
     )
 
 
-def _choose(listener: Listener, baseline: MfccHmm, utterance: Utterance) -> tuple[list[Plosive], np.ndarray]:
-    speech = listener(utterance)
+def _choose(aligner: Aligner, baseline: MfccHmm, utterance: Utterance) -> tuple[list[Plosive], np.ndarray]:
+    speech = aligner(utterance)
     return speech.plosives, baseline.log_ratios(speech)
 
 
 def learn_baseline_band(source: Source, model: Model, jobs: Jobs) -> dict[str, np.ndarray]:
     """mfcc-hmm is the model's own Gaussians, so only its "unsure" band is left to learn."""
-    choose = partial(_choose, Listener(model, source.lexicon), MfccHmm(model))
+    choose = partial(_choose, Aligner(model, source.lexicon), MfccHmm(model))
     found = [own for _, own in source.corpus.process(choose, jobs, "Choosing", evenly(source.corpus.usable(), 150))]
     return calibration(np.concatenate([ratios for _, ratios in found]), [p for own, _ in found for p in own], False)

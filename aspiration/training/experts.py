@@ -11,16 +11,15 @@ from aspiration.assess.expert_features import NEURAL, Features, expert_features
 from aspiration.assess.expert_model import SENTENCE_SCORES, ExpertModel, network_inputs
 from aspiration.assess.scorer import Scorer
 from aspiration.evaluate import planting
-from aspiration.evaluate.expert_scores import Judgement, read_judgements
-from aspiration.training.norms import evenly
+from aspiration.evaluate.judgements import Judgement, read_judgements
 from baseline_mfcc.corpus import audio
-from baseline_mfcc.corpus.records import Corpus, Utterance
+from baseline_mfcc.corpus.records import Corpus, Utterance, evenly, seeded
 from baseline_mfcc.hmm import features as mfcc
-from baseline_mfcc.hmm.data_dir import Source
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.words import Word
 from baseline_mfcc.network.fitting import Batch, fit, sigmoid
 from baseline_mfcc.network.layers import Conv, Network
+from baseline_mfcc.sources import Source
 
 LAYERS = [Conv(48, 1), Conv(48, 3), Conv(48, 3), Conv(2 + len(SENTENCE_SCORES), 1)]
 MEMBERS, BATCH, EPOCHS, FEWEST_STEPS = 4, 32, 10, 150
@@ -52,7 +51,7 @@ def _rated(scorer: Scorer, judgements: Mapping[str, Judgement], utterance: Utter
 
 def _native(scorer: Scorer, strangers: Sequence[Utterance], utterance: Utterance) -> list[Rated]:
     """A native's first words with full marks, again with errors planted, and again under another prompt."""
-    samples, rng = mfcc.normalise(audio.load(utterance)), planting.seeded(utterance.id)
+    samples, rng = mfcc.normalise(audio.load(utterance)), seeded(utterance.id)
     alignment = scorer.examiner.examine(samples, scorer.lexicon.words(utterance.text)).alignment
     limit = rng.uniform(0.5, 1) * NATIVE_SECONDS
     kept = [word for n, word in enumerate(alignment.words) if (span := word.span()) and (span[1] < limit or not n)]

@@ -11,7 +11,7 @@ from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.corpus.textgrid import Interval, find_tier, read_tiers
 from baseline_mfcc.corpus.timit import read_labels
 from baseline_mfcc.hmm import features
-from baseline_mfcc.hmm.imported import labels_beside, to_alignment
+from baseline_mfcc.hmm.labels import labels_beside, to_alignment
 from baseline_mfcc.lexicon.phone_maps import choose_phone_map
 from baseline_mfcc.lexicon.phones import language
 

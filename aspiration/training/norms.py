@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from aspiration.aligner import Aligner
 from aspiration.assess.prosody import Norms, Prosody, duration_keys, length, measure_prosody
-from aspiration.listening import Listener
 from aspiration.measurements import Measurements, measure
-from baseline_mfcc.corpus.records import Utterance
+from baseline_mfcc.corpus.records import Utterance, evenly
 from baseline_mfcc.hmm.alignment import Alignment
-from baseline_mfcc.hmm.data_dir import Source
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.phones import is_vowel
 from baseline_mfcc.network.fitting import softmax
+from baseline_mfcc.sources import Source
 
 MOST_UTTERANCES = 400
 FEWEST_EXAMPLES = 8
@@ -25,12 +25,8 @@ PERCENTILES = (5, 25, 50, 75, 95)
 SUMMARISED = ("tempo", "unevenness", "pause_share", "pitch_range_st")
 
 
-def evenly(utterances: Sequence[Utterance], most: int) -> list[Utterance]:
-    return list(utterances[:: max(1, round(len(utterances) / most))])
-
-
-def _measure(listener: Listener, norms: Norms, utterance: Utterance) -> tuple[Alignment, Prosody, Measurements]:
-    speech = listener(utterance)
+def _measure(aligner: Aligner, norms: Norms, utterance: Utterance) -> tuple[Alignment, Prosody, Measurements]:
+    speech = aligner(utterance)
     return speech.alignment, measure_prosody(speech.samples, speech.alignment, norms), measure(speech, brief=True)
 
 
@@ -84,10 +80,10 @@ def learn_norms(sources: Sequence[Source], model: Model, jobs: Jobs) -> dict[str
     """By language. One that has no stress in its lexicon borrows the cues' weights from one that has."""
     languages = {}
     for corpus, lexicon in sources:
-        listener, chosen = Listener(model, lexicon), evenly(corpus.usable(), MOST_UTTERANCES)
-        aligned = [found for _, found in corpus.process(partial(_align, listener), jobs, "Durations", chosen)]
+        aligner, chosen = Aligner(model, lexicon), evenly(corpus.usable(), MOST_UTTERANCES)
+        aligned = [found for _, found in corpus.process(partial(_align, aligner), jobs, "Durations", chosen)]
         norms: dict[str, Any] = {"log_durations": _log_durations(aligned)}
-        found = [own for _, own in corpus.process(partial(_measure, listener, norms), jobs, "Norms", chosen)]
+        found = [own for _, own in corpus.process(partial(_measure, aligner, norms), jobs, "Norms", chosen)]
         figures = [prosody.figures() for _, prosody, _ in found]
         for name in SUMMARISED:
             values = [own[name] for own in figures]
@@ -98,5 +94,5 @@ def learn_norms(sources: Sequence[Source], model: Model, jobs: Jobs) -> dict[str
     return {code: norms | {"stress_weights": norms["stress_weights"] or shared} for code, norms in languages.items()}
 
 
-def _align(listener: Listener, utterance: Utterance) -> Alignment:
-    return listener.align(utterance)[1]
+def _align(aligner: Aligner, utterance: Utterance) -> Alignment:
+    return aligner.align(utterance)[1]

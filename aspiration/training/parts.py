@@ -9,30 +9,35 @@ from pathlib import Path
 import numpy as np
 
 from aspiration import bundled
+from aspiration.acoustics.learned_landmarks import LandmarkModel
 from aspiration.detectors.mfcc_hmm import MfccHmm
 from aspiration.detectors.registry import detector_file, trainable
-from aspiration.evaluate.expert_scores import SCORES_FILE, doubted_phones
+from aspiration.evaluate.judgements import SCORES_FILE, doubted_phones
 from aspiration.training import detectors, experts
 from aspiration.training import landmarks as landmark_learning
 from aspiration.training.landmark_marks import read_marked
-from aspiration.training.norms import evenly, learn_norms
+from aspiration.training.norms import learn_norms
 from baseline_mfcc.corpus.kaldi_dir import write_kaldi_dir
 from baseline_mfcc.corpus.layouts import read_corpus
-from baseline_mfcc.corpus.records import write_failures
+from baseline_mfcc.corpus.records import evenly, write_failures
 from baseline_mfcc.errors import InputError
 from baseline_mfcc.files import write_json
 from baseline_mfcc.hmm import bilingual, hybrid_training, stream_training
-from baseline_mfcc.hmm.data_dir import Source, extract, fingerprint
-from baseline_mfcc.hmm.hybrid import NETWORK_FILE, load_model
+from baseline_mfcc.hmm.data_dir import extract
+from baseline_mfcc.hmm.hybrid import NETWORK_FILE
+from baseline_mfcc.hmm.loading import own_model
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.phone_sets import BILINGUAL_SETS
 from baseline_mfcc.hmm.streams import FOLDER as STREAMS_FOLDER
-from baseline_mfcc.hmm.training import MODEL_FILES, TrainOptions, all_failures, train
+from baseline_mfcc.hmm.training import MODEL_FILES, TrainOptions, train
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.network.layers import save_arrays
 from baseline_mfcc.outputs import file_digest, open_output, package_digest
 from baseline_mfcc.progress import log
+from baseline_mfcc.sources import Source, all_failures, fingerprint
 
+ACOUSTIC = ("final.mdl", NETWORK_FILE)
+MEASURING = (*ACOUSTIC, bundled.LANDMARKS_FILE)
 STREAM_UTTERANCES = 300  # of each corpus: the streams have few Gaussians
 
 
@@ -61,9 +66,6 @@ def _stage(
             name, [fingerprint(sources) or uuid.uuid4().hex, parts, options, code], [folder / product], run_and_report
         )
     print(folder / product)
-
-
-ACOUSTIC = ("final.mdl", NETWORK_FILE)
 
 
 def split_corpus(path: Path, out: Path, every: int) -> str:
@@ -113,13 +115,13 @@ def landmarks(sources: Sequence[Source], folder: Path) -> None:
         rng = np.random.default_rng(0)
         marked = landmark_learning.varied([found for corpus, _ in sources for found in read_marked(corpus)], rng)
         tree, learned = landmark_learning.learn_tree(*marked), landmark_learning.learn_network(*marked, rng)
-        save_arrays(folder / bundled.LANDMARKS_FILE, tree._asdict() | learned.arrays())
+        save_arrays(folder / bundled.LANDMARKS_FILE, LandmarkModel(tree, learned).arrays())
 
     _stage(folder, bundled.LANDMARKS_FILE, sources, [], None, run)
 
 
 def detector(sources: Sequence[Source], folder: Path, name: str, jobs: Jobs) -> None:
-    model, kind = load_model(folder), None if name == MfccHmm.name else trainable(name)
+    model, kind = own_model(folder), None if name == MfccHmm.name else trainable(name)
 
     def run() -> None:
         arrays = (
@@ -129,16 +131,16 @@ def detector(sources: Sequence[Source], folder: Path, name: str, jobs: Jobs) -> 
         )
         save_arrays(folder / detector_file(name), arrays)
 
-    _stage(folder, detector_file(name), sources, ACOUSTIC, None, run)
+    _stage(folder, detector_file(name), sources, MEASURING, None, run)
 
 
 def norms(sources: Sequence[Source], folder: Path, jobs: Jobs) -> None:
-    model, path = load_model(folder), folder / bundled.NORMS_FILE
-    _stage(folder, path.name, sources, ACOUSTIC, None, lambda: write_json(path, learn_norms(sources, model, jobs)))
+    model, path = own_model(folder), folder / bundled.NORMS_FILE
+    _stage(folder, path.name, sources, MEASURING, None, lambda: write_json(path, learn_norms(sources, model, jobs)))
 
 
 def streams(sources: Sequence[Source], folder: Path, jobs: Jobs) -> None:
-    model, work = load_model(folder), folder.absolute() / f"learn-{STREAMS_FOLDER}"
+    model, work = own_model(folder), folder.absolute() / f"learn-{STREAMS_FOLDER}"
     sources = [
         Source(replace(corpus, utterances=evenly(corpus.utterances, STREAM_UTTERANCES)), words)
         for corpus, words in sources
@@ -153,7 +155,7 @@ def streams(sources: Sequence[Source], folder: Path, jobs: Jobs) -> None:
 
 def scores(sources: Sequence[Source], folder: Path, neural: bool, jobs: Jobs) -> None:
     path, rated = folder / bundled.experts_file("en", neural), sources[0].corpus.path / SCORES_FILE
-    needs = [*ACOUSTIC, bundled.NORMS_FILE, detector_file("neural" if neural else "contour")]
+    needs = [*MEASURING, bundled.NORMS_FILE, detector_file("neural" if neural else "contour")]
 
     def run() -> None:
         save_arrays(path, experts.learn_experts(sources, folder, neural, jobs).arrays())

@@ -1,10 +1,13 @@
 """What every corpus reader returns."""
 
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from baseline_mfcc.errors import UtteranceError
 from baseline_mfcc.files import write_table
@@ -88,3 +91,13 @@ def table_key(utt: str) -> str:
 def write_failures(folder: Path, failures: Sequence[Failure]) -> None:
     rows = {utt: " ".join(reason.split()) for utt, reason in reversed(failures)}
     write_table(folder / "failed.tsv", Failure._fields, sorted(rows.items()))
+
+
+def evenly(utterances: Sequence[Utterance], most: int) -> list[Utterance]:
+    """About `most` of them."""
+    return list(utterances[:: max(1, round(len(utterances) / most))])
+
+
+def seeded(utt: str) -> np.random.Generator:
+    """The same draws for an utterance, whichever job it falls to."""
+    return np.random.default_rng(zlib.crc32(utt.encode()))

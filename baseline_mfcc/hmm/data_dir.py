@@ -1,37 +1,29 @@
 """Training data: features computed once, in Kaldi's data/ directory."""
 
 import itertools
-import os
 import re
 import shlex
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from baseline_mfcc.corpus import audio
-from baseline_mfcc.corpus.records import Corpus, Utterance
+from baseline_mfcc.corpus.records import Utterance
 from baseline_mfcc.errors import UtteranceError
 from baseline_mfcc.files import atomic, write_lines
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.search import require_room
 from baseline_mfcc.kaldi.binary import append_matrix, read_matrix
 from baseline_mfcc.kaldi.jobs import Jobs
-from baseline_mfcc.lexicon.words import Lexicon, Word
+from baseline_mfcc.lexicon.words import Lexicon, Word, fewest_phones
+from baseline_mfcc.sources import Source
 
 LONGEST_TRAINING_S = 120
-
-
-class Source(NamedTuple):
-    """A corpus, and the lexicon of its language."""
-
-    corpus: Corpus
-    lexicon: Lexicon
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +50,7 @@ def _cepstra(lexicon: Lexicon, utterance: Utterance) -> np.ndarray:
             f"It is longer than {LONGEST_TRAINING_S} s, the limit for training. Cut it up with a segments file."
         )
     cepstra = features.mfcc(features.normalise(samples))
-    require_room(sum(min(len(p.phones) for p in word.pronunciations) for word in words), len(cepstra))
+    require_room(fewest_phones(words), len(cepstra))
     return cepstra
 
 
@@ -134,22 +126,3 @@ def write_data_dir(folder: Path, examples: Sequence[Example], names: dict[Word, 
 def _wav_command(utterance: Utterance) -> str:
     command = [sys.executable, "-m", "baseline_mfcc.corpus.to_wav", utterance.audio, str(utterance.start)]
     return shlex.join([*command, str(utterance.end or -1), str(utterance.channel), utterance.folder]) + " |"
-
-
-def fingerprint(sources: Sequence[Source]) -> list[object] | None:
-    """What the features depend on; None if audio comes from commands, whose output may have changed."""
-    if any(utterance.audio.endswith("|") for corpus, _ in sources for utterance in corpus.utterances):
-        return None
-
-    def version(path: str) -> object:
-        return os.path.exists(path) and (
-            (status := os.stat(path)).st_size,
-            status.st_mtime_ns,
-            status.st_ctime_ns,
-        )
-
-    return [
-        [lexicon.language, lexicon.entries, corpus.failures]
-        + [(replace(utterance, folder=""), version(utterance.audio)) for utterance in corpus.utterances]
-        for corpus, lexicon in sources
-    ]

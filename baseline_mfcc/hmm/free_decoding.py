@@ -15,7 +15,7 @@ from baseline_mfcc.corpus.records import Corpus, Utterance, table_key
 from baseline_mfcc.corpus.timit import read_labels
 from baseline_mfcc.files import atomic, numbered_lines, remove, write_lines
 from baseline_mfcc.hmm import features
-from baseline_mfcc.hmm.imported import to_phones
+from baseline_mfcc.hmm.labels import to_phones
 from baseline_mfcc.hmm.lang_dir import write_fst
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.kaldi.binary import append_matrix

@@ -140,7 +140,7 @@ class Trainer:
         count = min(2 ** int(np.clip(math.floor(math.log2(frames / SHARD_FRAMES)), 1, 6)), len(examples))
         # Dealt at random, so that each shard has every speaker and the prompts do not fall into step with it.
         shard_of = np.random.default_rng(0).permutation(len(examples)) % count
-        shards = _Shards(name, {n + 1: [examples[i] for i in np.flatnonzero(shard_of == n)] for n in range(count)})
+        shards = _Shards(name, {n + 1: list(itertools.compress(examples, shard_of == n)) for n in range(count)})
         for members, scp, text in zip(shards.members.values(), shards.files("scp"), shards.files("text"), strict=True):
             write_lines(self._folder / scp, (f"{e.key} {self._arks[e.ark]}:{e.offset}" for e in members))
             numbered = (" ".join([e.key, *(str(self._words[w]) for w in self._transcripts[e.key])]) for e in members)

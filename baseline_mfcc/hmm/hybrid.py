@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from baseline_mfcc.errors import InputError
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.model import Evidence, Model
 from baseline_mfcc.network.layers import Network, load_arrays
@@ -36,6 +37,12 @@ class HybridModel(Model):
         super().__init__(folder)
         arrays = load_arrays(folder / NETWORK_FILE)
         self.network, self.log_priors = Network.from_arrays(arrays), arrays["log_priors"]
+        units = self.inventory()
+        if len(self.log_priors) != len(self.gaussians) or list(arrays.get("units", units)) != units:
+            raise InputError(
+                f"{folder / NETWORK_FILE} was learned for other phones than {folder / 'final.mdl'} has now. "
+                "Run `aspiration learn network` again, or remove it."
+            )
 
     def listen(self, samples: np.ndarray, utt: str = "") -> Evidence:
         return self.hear(features.mel_power(samples, BANDS))
@@ -52,7 +59,3 @@ class HybridModel(Model):
             logits = self.network(inputs[None, first - lead : first + CHUNK_FRAMES + reach])[0]
             scores[first : first + CHUNK_FRAMES] = log_softmax(logits[lead : lead + CHUNK_FRAMES]) - self.log_priors
         return Evidence(len(scores), lambda first, last, pdfs: scores[first:last, pdfs], scores.shape[1])
-
-
-def load_model(folder: Path) -> Model:
-    return HybridModel(folder) if (folder / NETWORK_FILE).exists() else Model(folder)

@@ -10,9 +10,8 @@ from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.records import Utterance
 from baseline_mfcc.errors import UtteranceError
 from baseline_mfcc.hmm import features
-from baseline_mfcc.hmm.crops import CROP_FRAMES, CROPS, UNKNOWN, Crops, Labelled
-from baseline_mfcc.hmm.data_dir import Source
 from baseline_mfcc.hmm.hybrid import BANDS, NETWORK_FILE, HybridModel
+from baseline_mfcc.hmm.hybrid_batches import CROP_FRAMES, CROPS, UNKNOWN, Crops, Labelled
 from baseline_mfcc.hmm.model import Evidence, Model
 from baseline_mfcc.hmm.search import search
 from baseline_mfcc.kaldi.jobs import Jobs
@@ -20,6 +19,7 @@ from baseline_mfcc.lexicon.plans import exact_plan
 from baseline_mfcc.lexicon.words import Lexicon, Word
 from baseline_mfcc.network.fitting import fit
 from baseline_mfcc.network.layers import Conv, Network, save_arrays
+from baseline_mfcc.sources import Source
 
 WIDTH = 224
 HIDDEN = [Conv(WIDTH, 5), *(Conv(WIDTH, 3, dilation) for dilation in (1, 2, 4, 3)), Conv(WIDTH, 1)]
@@ -71,4 +71,5 @@ def add_network(sources: Sequence[Source], folder: Path, epochs: float, jobs: Jo
         steps = max(FEWEST_STEPS, round(share * epochs * len(crops.pdfs) / (CROPS * CROP_FRAMES)))
         fit(network, crops.draw, steps, RATE, DECAY, "Acoustic network")
         log_priors = np.log(crops.priors(len(model.gaussians))).astype(np.float32)
-        save_arrays(folder / NETWORK_FILE, network.arrays() | {"log_priors": log_priors})
+        units = np.array(model.inventory())
+        save_arrays(folder / NETWORK_FILE, network.arrays() | {"log_priors": log_priors, "units": units})

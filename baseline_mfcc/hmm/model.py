@@ -132,9 +132,9 @@ class Model:
         pdfs = [pdf for (_, _, pdf), log_probs in self._transitions.log_probs.items() for _ in log_probs]
         return {pdf: number for number, pdf in enumerate(pdfs, 1)}
 
-    def inventory(self, lexicon: Lexicon) -> list[str]:
-        """The units that free decoding chooses from: a pooled model's for one language, or else all."""
-        wanted = lexicon.phones() if self.manifest.phone_set == "pooled" else self.manifest.units.keys()
+    def inventory(self, lexicon: Lexicon | None = None) -> list[str]:
+        """A pooled model's units for one language, or else all. Silence is left out."""
+        wanted = lexicon.phones() if lexicon and self.manifest.phone_set == "pooled" else self.manifest.units.keys()
         return sorted({u for phone in wanted for u in self.manifest.units.get(phone, ())} - {self.silence})
 
     def label(self, unit: str) -> str:

@@ -4,7 +4,6 @@ Their features come from Kaldi's programs with the folder's own settings, normal
 as in its align_fmllr.sh. So they are computed for a whole corpus at once, by `prepare`.
 """
 
-import os
 import re
 import shutil
 import tempfile
@@ -19,8 +18,7 @@ from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.errors import InputError
 from baseline_mfcc.files import numbered_lines, read_text, write_lines
 from baseline_mfcc.hmm.graph import StateGraph, UnitGraph
-from baseline_mfcc.hmm.hybrid import load_model
-from baseline_mfcc.hmm.model import MANIFEST, Manifest, Model
+from baseline_mfcc.hmm.model import Manifest, Model
 from baseline_mfcc.hmm.phone_sets import Units
 from baseline_mfcc.hmm.search import ALIGN_BEAMS, best_path, score_columns
 from baseline_mfcc.kaldi.binary import read_matrix
@@ -34,14 +32,6 @@ from baseline_mfcc.progress import log
 
 USUAL_MFCC_CONF = "--use-energy=false"
 FOLDERS_UP = 3  # exp/<model> lies two below its recipe, and exp/<group>/<model> three
-
-
-def open_model(folder: Path, lang: str, phone_map: str | None = None) -> Model:
-    """A model of this package's, or a stock Kaldi experiment folder."""
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. Give --model a trained model's folder.")
-    ours = (folder / MANIFEST).exists() or (folder / ".aspiration").exists() or not (folder / "final.mdl").exists()
-    return load_model(folder) if ours else StockModel(Path(os.path.abspath(folder)), lang, phone_map)
 
 
 def _units(folder: Path, symbols: list[str], mapping: PhoneMap) -> tuple[Units, dict[str, str]]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from baseline_mfcc.corpus.records import Failure, write_failures
+from baseline_mfcc.corpus.records import write_failures
 from baseline_mfcc.errors import InputError
-from baseline_mfcc.files import read_json, remove, write_json
-from baseline_mfcc.hmm.data_dir import Example, Source, extract, fingerprint, name_words, write_data_dir
+from baseline_mfcc.files import remove, write_json
+from baseline_mfcc.hmm.data_dir import Example, extract, name_words, write_data_dir
 from baseline_mfcc.hmm.gmm_training import Trainer
 from baseline_mfcc.hmm.lang_dir import write_lang
 from baseline_mfcc.hmm.model import MANIFEST, Manifest
@@ -17,6 +17,7 @@ from baseline_mfcc.hmm.search import NOT_ALIGNED
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.words import Pronunciation
 from baseline_mfcc.outputs import Output, package_digest
+from baseline_mfcc.sources import Source, all_failures, fingerprint, restore_failures
 
 GAUSSIANS_PER_STATE = 8
 FRAMES_PER_TRIPHONE_GAUSSIAN, MOST_TRIPHONE_GAUSSIANS = 100, 15000
@@ -67,17 +68,6 @@ def train_examples(
     languages = list(dict.fromkeys(lexicon.language.code for _, lexicon in sources))
     Manifest(languages, options.phones, units, entries).write(folder)
     return [example for example in examples if example.key not in aligned]
-
-
-def all_failures(sources: Sequence[Source]) -> list[Failure]:
-    return [failure for corpus, _ in sources for failure in corpus.failures]
-
-
-def restore_failures(sources: Sequence[Source], stored: Path, folder: Path) -> None:
-    """Give the corpora the failures that a stage found, whether or not it was skipped, and write failed.tsv."""
-    for (corpus, _), failures in zip(sources, read_json(stored), strict=True):
-        corpus.failures = [Failure(*failure) for failure in failures]
-    write_failures(folder, all_failures(sources))
 
 
 def require_examples(examples: Sequence[Example], sources: Sequence[Source], folder: Path) -> None:

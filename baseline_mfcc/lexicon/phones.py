@@ -9,6 +9,7 @@ from baseline_mfcc.tables import table
 
 SILENCE = "sil"
 PLOSIVE_CLASSES = ("unvoiced_stop", "unvoiced_affricate", "voiced_stop", "voiced_affricate")
+UNRELIABLY_SPELLED = ("p", "pʰ")  # फ is often /f/, so their spelling does not say what a native would do
 
 
 class Phone(NamedTuple):

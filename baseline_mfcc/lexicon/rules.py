@@ -1,4 +1,4 @@
-"""Rule files: how speakers of one first language tend to change another's sounds. See docs/accents.md."""
+"""Rule files: how speakers of one first language tend to change another's sounds. See docs/extending.md."""
 
 import math
 import re

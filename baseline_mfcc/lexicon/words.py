@@ -204,3 +204,7 @@ class Lexicon:
 def _concatenations(parts: Iterable[list[list[str]]]) -> list[list[str]]:
     combinations = itertools.islice(itertools.product(*parts), MOST_PRONUNCIATIONS)
     return [list(itertools.chain(*combination)) for combination in combinations]
+
+
+def fewest_phones(words: Iterable[Word]) -> int:
+    return sum(min(len(p.phones) for p in word.pronunciations) for word in words)

@@ -41,8 +41,6 @@ fi
 
 if stage 3 "learn landmarks, norms and articulator streams"; then
   aspiration learn landmarks "en:$data/timit-sample" "en:$data/english-vot" --model "$out/model"
-  # Landmarks belong to no one model, so the later stages read them from the package.
-  [[ $install == no ]] || cp "$out/model/landmarks.npz" "$ASPIRATION_ROOT/aspiration/models/"
   aspiration learn norms "${natives[@]}" "${into[@]}"
   aspiration learn streams "en:$librispeech/train" "hi:$data/hindi-read" "${into[@]}"
 fi

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from aspiration import bundled
-from aspiration.evaluate.expert_scores import read_judgements
+from aspiration.evaluate.judgements import read_judgements
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.textgrid import Interval, write_textgrid
 from baseline_mfcc.hmm import features

@@ -14,7 +14,7 @@ from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.textgrid import Interval, read_tiers, write_textgrid
 from baseline_mfcc.errors import InputError, UtteranceError
 from baseline_mfcc.files import write_table
-from baseline_mfcc.hmm.external import read_ctm
+from baseline_mfcc.hmm.user_alignments import read_ctm
 from baseline_mfcc.kaldi.model_files import read_model, read_tree
 from baseline_mfcc.lexicon.phone_maps import read_phone_map
 from baseline_mfcc.lexicon.words import read_lexicon

@@ -9,7 +9,7 @@ import pytest
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.textgrid import read_tiers, write_textgrid
-from baseline_mfcc.hmm.external import read_ctm
+from baseline_mfcc.hmm.user_alignments import read_ctm
 
 # The files of a stock LDA model and of a SAT one on top of it, made by Kaldi's programs alone.
 BY_PROGRAMS = """

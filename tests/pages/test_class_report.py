@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from aspiration.assess.scorer import Scorer
-from aspiration.evaluate.speakers import Speaker, ranked
+from aspiration.assess.standings import Speaker, ranked
 from aspiration.report.class_report import recording_element, write_class_report
 from baseline_mfcc.corpus.audio import RATE, read_audio
 

@@ -66,7 +66,7 @@ def test_agreement_matches_scikit_learn(run, tmp_path):
 
 def test_a_spreadsheets_sheet_is_read(tmp_path):
     (tmp_path / "a.csv").write_text(
-        "Listener A\r\nLabel;Clip;note\r\n Aspirated ;clip-1;\r\n;;\r\n", encoding="utf-8-sig"
+        "Aligner A\r\nLabel;Clip;note\r\n Aspirated ;clip-1;\r\n;;\r\n", encoding="utf-8-sig"
     )
     assert read_labels(tmp_path / "a.csv", {"clip-1.wav"}) == {"clip-1.wav": "aspirated"}
 

@@ -3,8 +3,8 @@
 import csv
 
 from aspiration.assess.records import OTHER_WORDS
-from aspiration.evaluate.speakers import SCORES, Speaker
-from aspiration.report.speakers import speaker_tables, write_speakers
+from aspiration.assess.standings import SCORES, Speaker
+from aspiration.report.standings import speaker_tables, write_speakers
 from baseline_mfcc.lexicon.phones import describe
 
 

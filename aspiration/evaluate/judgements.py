@@ -10,7 +10,7 @@ from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.corpus.textgrid import PAUSE_LABELS
 from baseline_mfcc.errors import InputError, UtteranceError
 from baseline_mfcc.files import read_json
-from baseline_mfcc.hmm.imported import textgrid_labels
+from baseline_mfcc.hmm.labels import textgrid_labels
 from baseline_mfcc.lexicon.phone_maps import read_phone_map, translate
 
 SCORES_FILE = "scores.json"

@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aspiration import bundled
 from aspiration.assess.prosody import Norms, Prosody, length, measure_prosody
 from aspiration.detectors.base import Detector
 from aspiration.measurements import Measurements, measure
 from aspiration.tokens import Speech, find_plosives
 from baseline_mfcc.corpus.audio import RATE
 from baseline_mfcc.hmm.alignment import AlignedPhone, Alignment
-from baseline_mfcc.hmm.external import project
 from baseline_mfcc.hmm.goodness import Rivals
 from baseline_mfcc.hmm.graph import Disfluency
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.streams import PosteriorStreams, phone_averages
+from baseline_mfcc.hmm.user_alignments import project
 from baseline_mfcc.hmm.variant_decoding import decode_consistently
 from baseline_mfcc.lexicon.phones import aspiration_pair, is_vowel
 from baseline_mfcc.lexicon.plans import WordPlan
@@ -92,6 +93,7 @@ class Examiner:
         self.model, self.lexicon, self.accent, self.detector, self.norms = model, lexicon, accent, detector, norms
         self.rivals = Rivals(model, sorted(lexicon.phones() | accent.phones()))
         self.streams = PosteriorStreams(self.rivals.labels)
+        self._landmarks = bundled.landmarks(model.folder)
         self._phonemic = lexicon.language.aspiration == "phonemic"
         # A phone that only a rule brings in is heard only where that rule puts it.
         own = {self.rivals.index(phone) for phone in lexicon.phones()}
@@ -110,9 +112,8 @@ class Examiner:
             alignment = decode_consistently(plan, self.model, evidence, Disfluency()).alignment
             alignment.fit_to(len(samples) / RATE)
         plosives = find_plosives(alignment, self.lexicon.language)
-        speech = Speech(
-            samples, alignment, plosives if self._phonemic else [p for p in plosives if p.aspirated is not None]
-        )
+        judged = plosives if self._phonemic else [p for p in plosives if p.aspirated is not None]
+        speech = Speech(samples, alignment, judged, self._landmarks)
         states, pauses = self.rivals.state_scores(evidence), self.rivals.pause_scores(evidence)
         del evidence  # with `states` below: for half an hour of speech, each is over 100 MB
         streams = np.concatenate([self.streams.positions(states[at : at + 4000]) for at in range(0, len(states), 4000)])

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from aspiration.assess.records import NO_SPEECH, OTHER_WORDS, Record
-from baseline_mfcc.lexicon.phones import PLOSIVE_CLASSES, language
+from baseline_mfcc.lexicon.phones import PLOSIVE_CLASSES, UNRELIABLY_SPELLED, language
 
 NON_NATIVE_SHARE = 0.4  # of aspirated targets achieved; the paper takes less as a strong sign of a non-native accent
-LABIALS = ("p", "pʰ")  # फ is often /f/, so their spelling does not say what a native would do
 SCORES = ("overall", "accuracy", "completeness", "fluency", "prosody", "articulation")
 
 
@@ -31,7 +30,11 @@ class WeakSound(NamedTuple):
 
 def is_target(phone: str, aspirated: bool | None, initial: bool, lang: str) -> bool:
     """Whether the paper's assessment counts this plosive."""
-    return initial and aspirated is not None and not (phone in LABIALS and language(lang).aspiration == "phonemic")
+    return (
+        initial
+        and aspirated is not None
+        and not (phone in UNRELIABLY_SPELLED and language(lang).aspiration == "phonemic")
+    )
 
 
 def reads_prompt(record: Record) -> bool:

@@ -13,19 +13,19 @@ from baseline_mfcc.errors import InputError, UtteranceError
 from baseline_mfcc.files import nfc, numbered_lines, read_text
 from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment
 from baseline_mfcc.hmm.features import FRAME_S
-from baseline_mfcc.hmm.imported import Labels, labels_beside, textgrid_labels, to_alignment
+from baseline_mfcc.hmm.labels import Labels, labels_beside, textgrid_labels, to_alignment
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.kaldi.model_files import read_symbols
 from baseline_mfcc.kaldi.shell import quote
 from baseline_mfcc.lexicon.edits import pair_up
 from baseline_mfcc.lexicon.phone_maps import choose_phone_map
 from baseline_mfcc.lexicon.phones import aspiration_pair
-from baseline_mfcc.lexicon.words import Pronunciation, Word
+from baseline_mfcc.lexicon.words import Pronunciation, Word, fewest_phones
 
 WHOLE_SHARE, UNLABELLED_END_S = 0.7, 0.3
 
 
-class ExternalAlignments:
+class UserAlignments:
     def __init__(self, path: Path, corpus: Corpus, lang: str, phone_map: str | None, scratch: Path) -> None:
         self._path, self._problems = path, dict[str, str]()
         if not path.exists():
@@ -69,7 +69,7 @@ class ExternalAlignments:
             raise UtteranceError(self._problems.get(utterance.id) or f"{self._path} has no alignment for it. Align it.")
         word_labels, phones = self._labels[utterance.id]
         alignment = to_alignment(word_labels or [Interval(0, duration, "?")], phones, self._mapping, duration)
-        expected = sum(min(len(p.phones) for p in word.pronunciations) for word in words)
+        expected = fewest_phones(words)
         if len(phones) < WHOLE_SHARE * expected and phones[-1].end < duration - UNLABELLED_END_S:
             raise UtteranceError(
                 f"Its alignment in {self._path} looks cut short: {len(phones)} labels for {expected} phones, "

@@ -13,7 +13,7 @@ from baseline_mfcc.hmm.features import HOP
 from baseline_mfcc.hmm.search import require_room
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.phones import is_plosive
-from baseline_mfcc.lexicon.words import Lexicon
+from baseline_mfcc.lexicon.words import Lexicon, fewest_phones
 
 CLIPPED_SHARE = 0.001  # of samples within 1% of the peak
 QUIET_PEAK = 0.01
@@ -37,7 +37,7 @@ class Contents:
 
 def _examine(lexicon: Lexicon, utterance: Utterance) -> Finding:
     words, samples = lexicon.words(utterance.text, utterance.phones), audio.load(utterance)
-    require_room(sum(min(len(p.phones) for p in word.pronunciations) for word in words), len(samples) // HOP)
+    require_room(fewest_phones(words), len(samples) // HOP)
     peak = np.abs(samples).max()
     signs = {
         "clipped": np.mean(np.abs(samples) > 0.99 * peak) > CLIPPED_SHARE,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from aspiration.evaluate.speakers import NON_NATIVE_SHARE, SCORES, Share, Speaker
+from aspiration.assess.standings import NON_NATIVE_SHARE, SCORES, Share, Speaker
 from aspiration.report.tables import Table, spaced
 from baseline_mfcc.files import write_table
 from baseline_mfcc.lexicon.phones import PLOSIVE_CLASSES
