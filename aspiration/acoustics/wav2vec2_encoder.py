@@ -78,7 +78,9 @@ class Encoder:
         # As (outputs, taps * inputs), so that each convolution is one product over unfolded frames.
         self._filters = [self._product(weight.transpose(1, 2).flatten(1)) for weight in filters]
         direction, gain = (self._read(f"encoder.pos_conv_embed.conv.weight_{part}") for part in "vg")
-        self._position_weight = gain * direction / direction.norm(dim=(0, 1), keepdim=True)
+        taps = (gain * direction / direction.square().sum(dim=(0, 1)).sqrt()).flip(-1)
+        spectra = torch.fft.rfft(taps.view(POSITION_GROUPS, -1, *taps.shape[1:]), 2 * POSITION_KERNEL)
+        self._position_spectra = spectra.permute(3, 0, 2, 1).contiguous()  # (bins, groups, inputs, outputs)
         self._position_bias = self._read("encoder.pos_conv_embed.conv.bias")
 
     def _read(self, name: str) -> torch.Tensor:
@@ -116,19 +118,20 @@ class Encoder:
         ]
         return self._convolve(torch.cat(blocks), range(BLOCKED_LAYERS, len(STRIDES)))
 
+    def _position(self, hidden: torch.Tensor) -> torch.Tensor:
+        """The long grouped convolution that tells frames their places, by overlap-save."""
+        size, frames = POSITION_KERNEL, len(hidden)
+        blocks = F.pad(hidden.T, (size // 2, size // 2 + -frames % size)).unfold(1, 2 * size, size)
+        spectra = torch.fft.rfft(blocks).view(POSITION_GROUPS, -1, blocks.shape[1], size + 1)
+        filtered = (spectra.permute(3, 0, 2, 1).contiguous() @ self._position_spectra).permute(1, 3, 2, 0)
+        return torch.fft.irfft(filtered)[..., size - 1 : -1].reshape(len(blocks), -1).T[:frames] + self._position_bias
+
     @torch.inference_mode()
     def start(self, samples: np.ndarray) -> torch.Tensor:
         """The input of the first transformer layer, (frames, 768)."""
         hidden = self._norm(self._features(torch.from_numpy(samples).to(self.device)), "feature_projection.layer_norm")
         hidden = F.linear(hidden, *self._pair("feature_projection.projection"))
-        position = F.conv1d(
-            F.pad(hidden.T[None], (0, -len(hidden) % 32)),  # torch keeps a plan for each length
-            self._position_weight,
-            self._position_bias,
-            padding=POSITION_KERNEL // 2,
-            groups=POSITION_GROUPS,
-        )
-        return self._norm(hidden + F.gelu(position[0, :, : len(hidden)].T), "encoder.layer_norm")
+        return self._norm(hidden + F.gelu(self._position(hidden)), "encoder.layer_norm")
 
     @torch.inference_mode()
     def layer(self, hidden: torch.Tensor, number: int) -> torch.Tensor:

@@ -18,8 +18,13 @@ Features = dict[str, np.ndarray]
 
 
 @cache
-def _phone_numbers() -> dict[str, int]:
+def phone_numbers() -> dict[str, int]:
     return {phone: number for number, phone in enumerate(sorted(Lexicon("en").phones()))}
+
+
+def expected_phones(features: Features) -> np.ndarray:
+    """Each phone's number."""
+    return features["prompt"][:, : len(phone_numbers())].argmax(axis=1)
 
 
 def _squashed(value: float) -> float:
@@ -69,9 +74,9 @@ def expert_features(reading: Reading, norms: Norms, neural: bool) -> Features:
     for w, word in enumerate(words):
         omitted = not word.span()
         for i, phone in enumerate(word.phones):
-            found, identity = reading.of(phone), [0.0] * len(_phone_numbers())
-            if phone.phone in _phone_numbers():
-                identity[_phone_numbers()[phone.phone]] = 2
+            found, identity = reading.of(phone), [0.0] * len(phone_numbers())
+            if phone.phone in phone_numbers():
+                identity[phone_numbers()[phone.phone]] = 2
             rows["prompt"].append(
                 [*identity, phone.stress == 1, i == 0, i == len(word.phones) - 1, np.log(len(word.phones))]
             )

@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from aspiration.assess.expert_features import NEURAL, Features
+from aspiration.assess.embedding_model import EmbeddingModel
+from aspiration.assess.expert_features import NEURAL, Features, expected_phones
 from baseline_mfcc.network.fitting import sigmoid
 from baseline_mfcc.network.layers import Network, ensemble_arrays, read_ensemble
 
@@ -21,10 +22,6 @@ class Prediction(NamedTuple):
     phones: np.ndarray
     words: np.ndarray
     sentence: np.ndarray  # SENTENCE_SCORES
-
-    @classmethod
-    def mean(cls, predictions: Sequence[Self]) -> Self:
-        return cls(*(np.mean(level, axis=0) for level in zip(*predictions, strict=True)))
 
 
 def local_means(rows: np.ndarray, centre: np.ndarray, width: int) -> np.ndarray:
@@ -52,24 +49,26 @@ class ExpertModel:
 
     networks: list[Network]
     sources: list[str]
-    projection: np.ndarray | None  # of wav2vec2's embeddings, with a last row of offsets
+    embeddings: EmbeddingModel | None
 
-    def prepared(self, features: Features) -> Features:
+    def inputs(self, features: Features, word_lengths: Sequence[int]) -> np.ndarray:
         kept = {source: features[source] for source in self.sources}
-        if self.projection is not None:
-            kept[NEURAL] = kept[NEURAL].astype(np.float32) @ self.projection[:-1] + self.projection[-1]
-        return kept
+        if self.embeddings:
+            kept[NEURAL] = self.embeddings(kept[NEURAL], expected_phones(features))
+        return network_inputs(kept, word_lengths)
 
     def predict(self, features: Features, word_lengths: Sequence[int]) -> Prediction:
-        inputs = network_inputs(self.prepared(features), word_lengths)[None]
+        inputs = self.inputs(features, word_lengths)[None]
         votes = np.mean([network(inputs)[0] for network in self.networks], axis=0)
         words = word_means(votes[:, 1:2], word_lengths)[:, 0]
         return Prediction(sigmoid(votes[:, 0]), sigmoid(words), sigmoid(votes[:, 2:].mean(axis=0)))
 
     def arrays(self) -> dict[str, np.ndarray]:
         arrays = ensemble_arrays(self.networks) | {"sources": np.array(self.sources)}
-        return arrays if self.projection is None else arrays | {"projection": self.projection}
+        return arrays | self.embeddings._asdict() if self.embeddings else arrays
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        return cls(read_ensemble(arrays), arrays["sources"].tolist(), arrays.get("projection"))
+        sources = arrays["sources"].tolist()
+        embeddings = EmbeddingModel(*(arrays[name] for name in EmbeddingModel._fields)) if NEURAL in sources else None
+        return cls(read_ensemble(arrays), sources, embeddings)

@@ -12,7 +12,7 @@ from aspiration import bundled
 from aspiration.assess import prosody as prosodic
 from aspiration.assess.examiner import Examiner, Reading
 from aspiration.assess.expert_features import expert_features
-from aspiration.assess.expert_model import ExpertModel, Prediction
+from aspiration.assess.expert_model import ExpertModel
 from aspiration.assess.hamm_classifier import HammClassifier
 from aspiration.assess.records import Record, make_record
 from aspiration.assess.verdicts import judge
@@ -96,8 +96,8 @@ class Scorer:
         self.examiner = Examiner(self.model, self.lexicon, accent, self.detector, self.norms)
         self._hamm = HammClassifier(bundled.own_or_bundled(self.model.folder, STREAMS), Path(hamm)) if hamm else None
         # Learned scores belong to the acoustic model whose evidence they were learned from.
-        paths = {self.model.folder / bundled.experts_file(lang, neural) for neural in (False, self.neural)}
-        self.experts = [ExpertModel.from_arrays(load_arrays(path)) for path in sorted(paths) if path.exists()]
+        paths = [self.model.folder / bundled.experts_file(lang, neural) for neural in (self.neural, False)]
+        self.experts = next((ExpertModel.from_arrays(load_arrays(path)) for path in paths if path.exists()), None)
 
     def score(
         self,
@@ -132,9 +132,9 @@ class Scorer:
         stress = prosodic.word_stress(reading.prosody, self.norms, model_prosody)
         prediction = None
         if self.experts:
-            evidence = expert_features(reading, self.norms, self.neural)
+            evidence = expert_features(reading, self.norms, bool(self.experts.embeddings))
             lengths = [len(word.phones) for word in reading.alignment.words]
-            prediction = Prediction.mean([experts.predict(evidence, lengths) for experts in self.experts])
+            prediction = self.experts.predict(evidence, lengths)
         verdicts = judge(reading, self.detector.unsure, self._phonemic, self._enforce_aspiration, self._has_l1)
         record = make_record(reading, verdicts, self.norms, stress, prediction, match)
         if self._hamm:

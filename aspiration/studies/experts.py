@@ -40,7 +40,9 @@ def _score(scorer: Scorer, judgements: Mapping[str, Judgement], utterance: Utter
         [record["scores"][s] for s in SENTENCE_SCORES],
     )
     features = expert_features(assessment.reading, scorer.norms, scorer.neural)
-    rated = Rated(features, list(map(len, judged.canonical)), judged.phones, judged.words, judged.sentence)
+    rated = Rated(
+        utterance.speaker, features, list(map(len, judged.canonical)), judged.phones, judged.words, judged.sentence
+    )
     changed = np.array([phone["heard"] != phone["phone"] for phone in phones])
     return Scored(
         rated, Prediction(*(np.array(level) / 100 for level in levels)), changed, record["scores"]["completeness"] / 100

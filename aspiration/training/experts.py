@@ -1,19 +1,22 @@
 """Learn experts' scores from the evidence."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from aspiration.assess.expert_features import NEURAL, Features, expert_features
-from aspiration.assess.expert_model import SENTENCE_SCORES, ExpertModel, network_inputs
+from aspiration.assess.embedding_model import EmbeddingModel
+from aspiration.assess.expert_features import NEURAL, Features, expected_phones, expert_features
+from aspiration.assess.expert_model import SENTENCE_SCORES, ExpertModel
 from aspiration.assess.scorer import Scorer
 from aspiration.evaluate import planting
 from aspiration.evaluate.judgements import Judgement, read_judgements
+from aspiration.training.embeddings import EmbeddingLearner
 from baseline_mfcc.corpus import audio
-from baseline_mfcc.corpus.records import Corpus, Utterance, evenly, seeded
+from baseline_mfcc.corpus.records import Utterance, evenly, seeded
 from baseline_mfcc.hmm import features as mfcc
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.words import Word
@@ -25,7 +28,7 @@ LAYERS = [Conv(48, 1), Conv(48, 3), Conv(48, 3), Conv(2 + len(SENTENCE_SCORES), 
 MEMBERS, BATCH, EPOCHS, FEWEST_STEPS = 4, 32, 10, 150
 LONGEST, INPUT_NOISE = 40, 0.2  # phones of a training example
 WORD_WEIGHT, SENTENCE_WEIGHT = 0.5, 2.0  # against a phone's
-NEURAL_UTTERANCES, NEURAL_COMPONENTS = 1000, 24
+EMBEDDING_FOLDS = 4
 NATIVE_SHARE = 0.1  # of the rated utterances' number
 NATIVE_SECONDS = 5
 FULL_MARKS, NO_MARKS = 0.97, 0.05
@@ -34,6 +37,7 @@ FULL_MARKS, NO_MARKS = 0.97, 0.05
 class Rated(NamedTuple):
     """Targets run from 0 to 1, and are NaN where there is none."""
 
+    speaker: str
     features: Features
     word_lengths: list[int]
     phones: np.ndarray
@@ -46,7 +50,9 @@ def _rated(scorer: Scorer, judgements: Mapping[str, Judgement], utterance: Utter
     words = scorer.lexicon.words(judged.text, judged.canonical)
     reading = scorer.examiner.examine(mfcc.normalise(audio.load(utterance)), words, utterance.id)
     found = expert_features(reading, scorer.norms, scorer.neural)
-    return Rated(found, list(map(len, judged.canonical)), judged.phones, judged.words, judged.sentence)
+    return Rated(
+        utterance.speaker, found, list(map(len, judged.canonical)), judged.phones, judged.words, judged.sentence
+    )
 
 
 def _native(scorer: Scorer, strangers: Sequence[Utterance], utterance: Utterance) -> list[Rated]:
@@ -66,7 +72,7 @@ def _native(scorer: Scorer, strangers: Sequence[Utterance], utterance: Utterance
         reading = scorer.examiner.examine(samples, words)
         lengths = [len(word.phones) for word in reading.alignment.words]
         targets = np.ones(sum(lengths)) * phones, np.full(len(lengths), marks), np.full(len(SENTENCE_SCORES), marks)
-        return Rated(expert_features(reading, scorer.norms, scorer.neural), lengths, *targets)
+        return Rated(utterance.speaker, expert_features(reading, scorer.norms, scorer.neural), lengths, *targets)
 
     rated = [rate([Word(t, (p,)) for t, p in zip(texts, spoken, strict=True)], 1, FULL_MARKS)]
     rated.append(rate(planted.words, np.where(planted.wrong, NO_MARKS, np.nan), np.nan))
@@ -75,27 +81,20 @@ def _native(scorer: Scorer, strangers: Sequence[Utterance], utterance: Utterance
     return rated
 
 
-def rate_corpus(corpus: Corpus, scorer: Scorer, jobs: Jobs, most: int | None = None) -> list[tuple[Utterance, Rated]]:
-    rate = partial(_rated, scorer, read_judgements(corpus))
-    return list(corpus.process(rate, jobs, "Gathering evidence", evenly(corpus.usable(), most or corpus.size)))
+def _learn_embeddings(examples: Sequence[Rated]) -> tuple[EmbeddingModel, list[EmbeddingModel]]:
+    """The final maps, and for each example maps that have not heard its speaker.
 
-
-def _projection(examples: Sequence[Rated]) -> np.ndarray:
-    """wav2vec2's embeddings onto their main components, and onto ridge predictions of the scores."""
-    points = np.concatenate([example.features[NEURAL] for example in examples]).astype(np.float32)
-    targets = np.concatenate([np.column_stack([e.phones, np.tile(e.sentence, (len(e.phones), 1))]) for e in examples])
-    mean, spread = points.mean(axis=0), points.std(axis=0) + 1e-4
-    points = (points - mean) / spread
-    scatter = points.T @ points
-    components = np.linalg.eigh(scatter)[1][:, -NEURAL_COMPONENTS:]
-    # Strong shrinkage: the networks learn from these same phones, and must not find the predictions too good.
-    ridge = np.linalg.solve(
-        scatter + len(points) * np.eye(len(scatter)), points.T @ np.nan_to_num(targets - np.nanmean(targets, axis=0))
+    On their own training phones the maps do far too well, and the networks would learn to trust nothing else.
+    """
+    learner = EmbeddingLearner(
+        np.concatenate([example.features[NEURAL] for example in examples]),
+        np.concatenate([expected_phones(example.features) for example in examples]),
+        np.concatenate([np.column_stack([e.phones, np.tile(e.sentence, (len(e.phones), 1))]) for e in examples]),
     )
-    basis = np.hstack(
-        [0.5 * components / (points @ components).std(axis=0), ridge / ((points @ ridge).std(axis=0) + 1e-6)]
-    )
-    return np.vstack([basis / spread[:, None], -(mean / spread) @ basis]).astype(np.float32)
+    folds = np.unique([example.speaker for example in examples], return_inverse=True)[1] % EMBEDDING_FOLDS
+    of_phones = np.repeat(folds, [len(example.phones) for example in examples])
+    by_fold = [learner.fit(of_phones != fold) for fold in range(folds.max() + 1)]
+    return learner.fit(of_phones >= 0), [by_fold[fold] for fold in folds]
 
 
 def _train_member(inputs: np.ndarray, targets: np.ndarray, owners: np.ndarray, seed: int) -> Network:
@@ -127,8 +126,12 @@ def _train_member(inputs: np.ndarray, targets: np.ndarray, owners: np.ndarray, s
 
 
 def fit_experts(examples: Sequence[Rated], sources: Sequence[str], members: int = MEMBERS) -> ExpertModel:
-    model = ExpertModel([], list(sources), _projection(examples) if NEURAL in sources else None)
-    rows = [network_inputs(model.prepared(example.features), example.word_lengths)[:LONGEST] for example in examples]
+    final, unseen = _learn_embeddings(examples) if NEURAL in sources else (None, [None] * len(examples))
+    model = ExpertModel([], list(sources), final)
+    rows = [
+        replace(model, embeddings=own).inputs(example.features, example.word_lengths)[:LONGEST]
+        for example, own in zip(examples, unseen, strict=True)
+    ]
     inputs = np.zeros((len(rows), LONGEST, rows[0].shape[1]), np.float32)
     targets, owners = (
         np.full((len(rows), LONGEST, LAYERS[-1].channels), np.nan, np.float32),
@@ -147,9 +150,8 @@ def fit_experts(examples: Sequence[Rated], sources: Sequence[str], members: int 
 def learn_experts(sources: Sequence[Source], folder: Path, neural: bool, jobs: Jobs) -> ExpertModel:
     """From a rated corpus, and any others as natives."""
     scorer = Scorer("en", model=folder, detector="neural" if neural else "contour")
-    examples = [
-        rated for _, rated in rate_corpus(sources[0].corpus, scorer, jobs, NEURAL_UTTERANCES if neural else None)
-    ]
+    rate = partial(_rated, scorer, read_judgements(sources[0].corpus))
+    examples = [rated for _, rated in sources[0].corpus.process(rate, jobs, "Gathering evidence")]
     wanted = max(1, round(NATIVE_SHARE * len(examples)))
     for corpus, _ in sources[1:]:
         chosen = evenly(corpus.usable(), wanted)

@@ -158,6 +158,7 @@ def scores(sources: Sequence[Source], folder: Path, neural: bool, jobs: Jobs) ->
     needs = [*MEASURING, bundled.NORMS_FILE, detector_file("neural" if neural else "contour")]
 
     def run() -> None:
+        path.unlink(missing_ok=True)  # or the scorer that gathers the evidence would load it
         save_arrays(path, experts.learn_experts(sources, folder, neural, jobs).arrays())
 
     _stage(folder, path.name, sources, needs, rated.exists() and file_digest(rated), run)

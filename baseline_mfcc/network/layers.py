@@ -146,10 +146,19 @@ def save_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
         np.savez(file, allow_pickle=False, format=FORMAT, **arrays)
 
 
+class _Stored(dict[str, np.ndarray]):
+    path: Path
+
+    def __missing__(self, name: str) -> np.ndarray:
+        raise InputError(f"{self.path} has no array named {name}. Learn that part of the model again.")
+
+
 def load_arrays(path: Path) -> dict[str, np.ndarray]:
+    arrays = _Stored()
+    arrays.path = path
     try:
         with np.load(path) as stored:
-            arrays = dict(stored)
+            arrays.update(stored)
         version = int(arrays.pop("format"))
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is missing or damaged ({error}). Train the model again.") from None
