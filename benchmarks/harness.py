@@ -1,9 +1,8 @@
 """Time whole processes, and lay corpora out as every tool can read them."""
 
-import os
+import shutil
 import subprocess
 import sys
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +14,12 @@ from baseline_mfcc.files import write_lines
 from baseline_mfcc.lexicon.words import Lexicon
 
 ASPIRATION = [sys.executable, "-m", "aspiration"]
+HINDI, LENIENT = "hindi-read", ("--max-failed", "0.1")
+
+
+def fresh(path: Path) -> Path:
+    shutil.rmtree(path, ignore_errors=True)
+    return path
 
 
 class Timing(NamedTuple):
@@ -24,15 +29,15 @@ class Timing(NamedTuple):
 
 
 def timed(*command: object, cwd: Path | None = None, env: dict[str, str] | None = None, log: Path) -> Timing:
-    with log.open("a") as errors, log.with_suffix(".out").open("w+") as printed:
-        began = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), cwd=cwd, env=env, stdout=printed, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        printed.seek(0)
-        if status:
-            raise SystemExit(f"{' '.join(map(str, command))} failed. See {log}.\n{printed.read()[-1000:]}")
-        return Timing(seconds, usage.ru_maxrss / 1024, printed.read())
+    figures = log.with_suffix(".time")
+    with log.open("a") as errors:
+        stopwatch = [sys.executable, "-S", Path(__file__).with_name("stopwatch.py").absolute(), figures]
+        arguments = list(map(str, [*stopwatch, *command]))
+        done = subprocess.run(arguments, cwd=cwd, env=env, stdout=subprocess.PIPE, stderr=errors, encoding="utf-8")
+    if done.returncode:
+        raise SystemExit(f"{' '.join(map(str, command))} failed. See {log}.\n{done.stdout[-1000:]}")
+    seconds, megabytes = map(float, figures.read_text().split())
+    return Timing(seconds, megabytes, done.stdout)
 
 
 @dataclass
@@ -63,21 +68,23 @@ class Bench:
     def table(self) -> Table:
         return Table("", ["job", "tool", "seconds", "MB", "our lead", "accuracy or rate"], self.rows)
 
-    def wavs(self, name: str, lang: str, count: int | None = None, every: int = 1) -> tuple[Path, float]:
+    def wavs(
+        self, name: str, lang: str, count: int | None = None, every: int = 1, first: int = 0
+    ) -> tuple[Path, float]:
         """A corpus as WAV, repeated or cut to `count` utterances, and its length in seconds.
 
         data/ is a Kaldi data directory, audio/ a folder with transcripts, and lexicon.txt has its words.
         """
-        utterances, lexicon = read_corpus(self.data / name).utterances[::every], Lexicon(lang)
+        utterances, lexicon = read_corpus(self.data / name).utterances[first::every], Lexicon(lang)
         count = count or len(utterances)
-        folder, rows, seconds, entries = self.work / f"{name}-{every}-{count}", [], 0.0, set()
+        folder, rows, seconds, entries = self.work / f"{name}-{first}-{every}-{count}", [], 0.0, set()
         for number in range(count):
             utterance, copy = utterances[number % len(utterances)], number // len(utterances)
             source = self.work / "wav" / name / f"{utterance.id}.wav"
             if not source.exists():
                 source.parent.mkdir(parents=True, exist_ok=True)
                 source.write_bytes(audio.wav_bytes(audio.load(utterance)))
-            speaker, words = f"{utterance.speaker}c{copy:02d}", lexicon.words(utterance.text)
+            speaker, words = f"{utterance.speaker[:24]}c{copy:02d}", lexicon.words(utterance.text)
             path, text = folder / "audio" / speaker / f"{speaker}-{number:06d}.wav", " ".join(w.text for w in words)
             if not path.exists():
                 write_lines(path.with_suffix(".lab"), [text])

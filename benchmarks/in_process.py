@@ -1,5 +1,6 @@
 """The jobs that have no command of their own. usage: JOB CORPUS [FOLDER]"""
 
+import json
 import statistics
 import sys
 import time
@@ -7,11 +8,11 @@ from functools import partial
 from pathlib import Path
 
 import aspiration
-from aspiration import bundled
+from aspiration import bundled, tokens
 from aspiration.acoustics import wav2vec2
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
-from baseline_mfcc.corpus.records import Corpus, Utterance
+from baseline_mfcc.corpus.records import Corpus, Utterance, evenly
 from baseline_mfcc.hmm import features, streams
 from baseline_mfcc.hmm.loading import own_model
 from baseline_mfcc.hmm.search import search
@@ -22,14 +23,15 @@ from baseline_mfcc.lexicon.words import Pronunciation, Word
 
 
 def warm(corpus: Corpus, lang: str) -> None:
-    """Prints the median seconds of a call, and of audio, for up to 30 prompts that are each new to it."""
+    """Prints the median seconds of a call and of its audio, and the records, for about 30 readings."""
     scorer, seconds, lengths = aspiration.Scorer(lang, l1="hindi" if lang == "en" else None), [], []
-    for utterance in corpus.utterances[:30]:
+    records = []
+    for utterance in evenly(corpus.utterances, 30):
         samples, began = audio.load(utterance), time.perf_counter()
-        scorer.score(samples, utterance.text, rate=audio.RATE)
+        records.append(scorer.score(samples, utterance.text, rate=audio.RATE))
         seconds.append(time.perf_counter() - began)
         lengths.append(len(samples) / audio.RATE)
-    print(statistics.median(seconds), statistics.median(lengths))
+    print(json.dumps([statistics.median(seconds), statistics.median(lengths), records]))
 
 
 def variants(corpus: Corpus) -> None:
@@ -68,6 +70,20 @@ def whole_wav2vec2(corpus: Corpus) -> None:
     print(sum(frames for _, frames in corpus.process(_whole, Jobs(), "wav2vec2")), "frames")
 
 
+def in_float32(corpus: Corpus) -> None:
+    """Prints the records of the neural detector without 8-bit products."""
+    tokens.Embeddings = partial(wav2vec2.Embeddings, exact=True)
+    scorer = aspiration.Scorer("hi", detector="neural")
+    scored = corpus.process(lambda u: scorer.assess(audio.load(u), u.text).record, Jobs(), "Scoring")
+    print(json.dumps([record for _, record in scored]))
+
+
 if __name__ == "__main__":
-    jobs = {"warm": warm, "variants": variants, "streams": decode_streams, "wav2vec2": whole_wav2vec2}
+    jobs = {
+        "warm": warm,
+        "variants": variants,
+        "streams": decode_streams,
+        "wav2vec2": whole_wav2vec2,
+        "float32": in_float32,
+    }
     jobs[sys.argv[1]](read_corpus(Path(sys.argv[2])), *sys.argv[3:])

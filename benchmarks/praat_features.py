@@ -1,20 +1,14 @@
-"""The peer for `measure`: the same landmarks and features through Praat. usage: CORPUS TEXTGRIDS
+"""The peer for `measure`: the same landmarks and features through Praat.
 
 Each analysis runs once on a short excerpt of each plosive, on all cores.
 """
 
-import multiprocessing
-import sys
-from pathlib import Path
-
 import numpy as np
 import parselmouth
+import plosives
 from parselmouth.praat import call
 
-from baseline_mfcc.corpus.layouts import read_corpus
-from baseline_mfcc.corpus.records import Utterance
-from baseline_mfcc.corpus.textgrid import read_tiers
-from baseline_mfcc.lexicon.phones import is_plosive
+from baseline_mfcc.corpus.textgrid import Interval
 
 HAMMING = parselmouth.WindowShape.HAMMING
 
@@ -49,16 +43,13 @@ def measure(sound: parselmouth.Sound, start: float, end: float) -> list[float]:
     envelopes = [band(vowel, max(c - 300, 0), c + 300).to_intensity(800, 0.001).values[0, 35:60] for c in centres]
     before = part.extract_part(onset - 0.023, onset - 0.007, HAMMING).to_spectrum()
     ratio = before.get_band_energy_difference(60, 3000, 3000, 7000)
-    return [burst, onset, *np.mean(rows, axis=0), noise, np.corrcoef(envelopes)[0, 1], ratio]
+    return [1000 * (onset - burst), *np.mean(rows, axis=0), noise, np.corrcoef(envelopes)[0, 1], ratio]
 
 
-def measure_utterance(utterance: Utterance) -> list[list[float]]:
-    grid = Path(sys.argv[2], f"{utterance.id}.TextGrid")
-    phones = read_tiers(grid)["phones"] if grid.exists() else []
-    sound = parselmouth.Sound(utterance.audio)
-    return [measure(sound, start, end) for start, end, phone in phones if is_plosive(phone)]
+def measure_recording(path: str, phones: list[Interval]) -> list[list[float]]:
+    sound = parselmouth.Sound(path)
+    return [measure(sound, start, end) for start, end, _ in phones]
 
 
 if __name__ == "__main__":
-    with multiprocessing.Pool() as pool:
-        print(sum(map(len, pool.map(measure_utterance, read_corpus(sys.argv[1]).utterances))), "plosives")
+    plosives.main(measure_recording)

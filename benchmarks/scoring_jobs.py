@@ -1,0 +1,69 @@
+"""Measuring and scoring."""
+
+import json
+from importlib.util import find_spec
+
+import accuracy
+import peers
+from harness import HINDI, LENIENT, Bench, fresh
+
+from aspiration.detectors.registry import neural_installed
+
+
+def measure(bench: Bench) -> None:
+    corpus, job = bench.wavs(HINDI, "hi")[0], "landmarks and features"
+    common, grids, out = (corpus / "data", "--lang", "hi", *LENIENT), fresh(corpus / "grids"), fresh(corpus / "measure")
+    bench.ours("align", *common, "--out", grids)
+    paper = peers.script(bench, "paper_features.py", corpus / "data", grids, out / "paper.csv")
+    bench.report(job, "the paper's, by library", paper, accuracy=accuracy.vot_separation(out / "paper.csv", "vot"))
+    whole = bench.ours("measure", *common, "--alignments", grids, "--out", out)
+    bench.report(job, "aspiration measure", whole, accuracy=accuracy.vot_separation(out / "tokens.csv", "lag_vot_ms"))
+    if not find_spec("parselmouth"):
+        return bench.report(job, "Praat", None)
+    theirs = peers.script(bench, "praat_features.py", corpus / "data", grids, out / "praat.csv")
+    bench.report(job, "Praat, against the paper's", theirs, paper, accuracy.vot_separation(out / "praat.csv", "vot"))
+    bench.report(job, "Praat, against measure", theirs, whole)
+
+
+def score(bench: Bench) -> None:
+    loaded = {"marathi-words": "mr", "hindi-commonvoice": "hi", "timit-sample": "en", "indian-english": "en"}
+    for name, lang in loaded.items():
+        timing = peers.script(bench, "in_process.py", "warm", bench.data / name, lang)
+        seconds, length, records = json.loads(timing.printed)
+        job = f"score {length:.1f} s of {name}, loaded"
+        bench.report(job, "Python API", timing._replace(seconds=seconds), accuracy=accuracy.verdicts(records))
+    for name, lang, every in (HINDI, "hi", 1), ("librispeech", "en", 8):
+        corpus, seconds = bench.wavs(name, lang, every=every)
+        for flag in "--report", "--no-report":
+            ours = bench.ours("score", corpus / "data", "--lang", lang, flag, "--out", out := fresh(corpus / "scores"))
+            figures = f"{seconds / ours.seconds:.0f}x real time; {accuracy.scored(out)}"
+            bench.report(f"score {seconds / 60:.0f} min of {name}", f"aspiration {flag}", ours, accuracy=figures)
+
+
+def variants(bench: Bench) -> None:
+    timing = peers.script(bench, "in_process.py", "variants", bench.data / "timit-sample")
+    together, alone, count = timing.printed.split()
+    job, ours = f"{count} variants, search only", timing._replace(seconds=float(together))
+    bench.report(job, "one graph", ours)
+    bench.report(job, "each alone", timing._replace(seconds=float(alone)), ours)
+
+
+def neural(bench: Bench) -> None:
+    corpus, seconds = bench.wavs("hindi-commonvoice", "hi", 140)
+    job, out = f"neural, {seconds / 60:.0f} min", fresh(corpus / "scores")
+    if not neural_installed():
+        return bench.report(job, "aspiration score", None)
+    ours = bench.ours("score", corpus / "data", "--lang", "hi", "--detector", "neural", "--out", out)
+    bench.report(job, "aspiration score", ours, accuracy=accuracy.scored(out))
+    theirs = peers.script(bench, "in_process.py", "wav2vec2", corpus / "data")
+    records = json.loads(peers.script(bench, "in_process.py", "float32", bench.data / "hindi-commonvoice").printed)
+    bench.report(job, "all 12 layers in float32, no scoring", theirs, ours, f"in float32: {accuracy.verdicts(records)}")
+
+
+def scaling(bench: Bench) -> None:
+    corpora = [bench.wavs(HINDI, "hi", count)[0] / "data" for count in (122, 1220)]
+    for command in "align", "measure", "score":
+        out = bench.work / "scaled"
+        small, large = (bench.ours(command, data, "--lang", "hi", *LENIENT, "--out", fresh(out)) for data in corpora)
+        growth = f"{large.seconds / small.seconds:.1f}x the time, {large.megabytes / small.megabytes:.2f}x the memory"
+        bench.report(f"{command}, 1220 utterances against 122", "aspiration", large, accuracy=growth)
