@@ -30,10 +30,10 @@ SHARD_FRAMES = 100_000
 SUBSET_SHARE, SMALLEST_SUBSET_FRAMES, LARGEST_SUBSET_FRAMES = 0.2, 50_000, 400_000
 # A pass is "A" to align all the data and re-estimate, "a" to do so on the next part of it, or "e" to re-estimate on
 # the last alignment, which is far cheaper. Gaussians are added up to the bar.
-SUBSET_PASSES = "AAAAAAeAeAeAeAe|Ae"
-MONO_PASSES, QUICK_MONO_PASSES = "aeeeaeeea|eeAeee", "AeeeA|ee"
+SUBSET_PASSES = "AAAAAeAeeAeeAe|e"
+MONO_PASSES, QUICK_MONO_PASSES = "aeeeaee|eaeeeAee", "AeeeA|ee"
 LABELLED_PASSES = "eeeee|ee"
-TRI_PASSES = "eeeeeAeeeA|ee"
+TRI_PASSES = "eeeeeeAeeee|eAeeee"
 PART_FRAMES_PER_GAUSSIAN = 100
 SCALES = "--transition-scale=1.0 --acoustic-scale=0.1 --self-loop-scale=0.1"
 FLAT_START_BEAM, BEAM, RETRY_BEAMS = 6, 8, (40, 1000)
