@@ -1,4 +1,4 @@
-"""Every command, on corpora that no speed was tuned on."""
+"""Every command, on a word, a paragraph and a corpus."""
 
 import shutil
 from collections.abc import Callable
@@ -19,7 +19,7 @@ SIZES += (("70 sentences", "hindi-commonvoice", "hi", 70),)
 
 def _part(bench: Bench, name: str, count: int) -> Path:
     folder = bench.work / "parts" / f"{name}-{count}"
-    write_kaldi_dir(folder, evenly(read_corpus(bench.data / name).utterances, count)[:count])
+    write_kaldi_dir(folder, evenly(read_corpus(bench.data / name).utterances[::-1], count)[:count])
     if (bench.data / name / "scores.json").exists():
         shutil.copy(bench.data / name / "scores.json", folder)
     return folder

@@ -97,7 +97,7 @@ def _compile_stream(bench: Bench, folder: Path) -> None:
     arcs = [f"{ids[a]} {ids[b]} {ids[b]} {ids[b]} {cost}" for a, b, cost in bigram]
     write_fst(folder / "L.fst", [*(f"0 0 {n} {n}" for n in ids.values()), "0"])
     write_fst(folder / "G.fst", [*(f"0 {n} {n} {n}" for n in ids.values()), *arcs, *map(str, ids.values())])
-    peers.kaldi(bench, "compile-graph --transition-scale=0.1 tree final.mdl L.fst G.fst HCLG.fst", folder)
+    peers.kaldi(bench, "compile-graph --self-loop-scale=0.1 tree final.mdl L.fst G.fst HCLG.fst", folder)
 
 
 def _decode_stream(stream: str, vectors: str, out: str) -> str:

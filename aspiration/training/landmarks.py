@@ -9,6 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from aspiration.acoustics import contours, degradations, landmarks, learned_landmarks
 from aspiration.acoustics.excerpts import Excerpts, join
 from aspiration.acoustics.landmarks import OnsetTree
+from aspiration.acoustics.periodicity import voice_band
+from aspiration.acoustics.signals import row_spectra
 from aspiration.tokens import excerpts_of
 from aspiration.training.landmark_marks import Marked
 from baseline_mfcc.network import distortions
@@ -46,7 +48,8 @@ def varied(marked: Sequence[Marked], rng: np.random.Generator) -> tuple[Excerpts
 def learn_tree(excerpts: Excerpts, marks_ms: np.ndarray) -> OnsetTree:
     from sklearn.tree import DecisionTreeClassifier
 
-    values = landmarks.periodicity_contours(excerpts.voice[~excerpts.voiced])
+    chunks = np.array_split(excerpts.samples[~excerpts.voiced], 1 + len(excerpts) // 256)
+    values = np.concatenate([landmarks.periodicity_contours(voice_band(row_spectra(c))) for c in chunks if len(c)])
     inputs = sliding_window_view(values, landmarks.TREE_INPUTS, axis=1)[:, ::2]
     begun = marks_ms[~excerpts.voiced, 1:] <= landmarks.ONSET_CANDIDATES_MS[::2]
     learner = DecisionTreeClassifier(max_depth=9, min_samples_leaf=150, random_state=0)

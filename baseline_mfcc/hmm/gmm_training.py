@@ -30,8 +30,9 @@ SHARD_FRAMES = 100_000
 SUBSET_SHARE, SMALLEST_SUBSET_FRAMES, LARGEST_SUBSET_FRAMES = 0.2, 50_000, 400_000
 # A pass is "A" to align all the data and re-estimate, "a" to do so on the next part of it, or "e" to re-estimate on
 # the last alignment, which is far cheaper. Gaussians are added up to the bar.
-SUBSET_PASSES = "AAAAAeAeeAeeAe|e"
-MONO_PASSES, QUICK_MONO_PASSES = "aeeeaee|eaeeeAee", "AeeeA|ee"
+SUBSET_PASSES, MONO_PASSES = "AAAAAeAeeAeeAe|e", "aeeeaee|eaeeeAee"
+# With so few passes after it, the flat start must settle further.
+QUICK_SUBSET_PASSES, QUICK_MONO_PASSES = "AAAAAAeAeAeAeAe|Ae", "AeeeA|ee"
 LABELLED_PASSES = "eeeee|ee"
 TRI_PASSES = "eeeeeeAeeee|eAeeee"
 PART_FRAMES_PER_GAUSSIAN = 100
@@ -90,7 +91,7 @@ class Trainer:
         early = self._shard("subset", subset)
         self._flat_start(early)
         midway = max(self._states, mono // 2)
-        self._passes(early, SUBSET_PASSES, self._states, midway, "flat start")
+        self._passes(early, QUICK_SUBSET_PASSES if quick else SUBSET_PASSES, self._states, midway, "flat start")
         everything = early
         if len(subset) < len(self._examples):
             everything = self._shard("all", self._examples)

@@ -3,15 +3,20 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from baseline_mfcc.hmm.model import Model
+from baseline_mfcc.hmm.model import Hmm, HmmState, Model
 from baseline_mfcc.lexicon.plans import Slot, WordPlan
 
 PAUSE_COST = math.log(2)
 FILLER_STATES = 5  # speech outside the prompt lasts at least this many frames
+FILLER_HMM = (
+    *(HmmState(-1, ((state + 1, 0.0),)) for state in range(FILLER_STATES - 1)),
+    HmmState(-1, ((FILLER_STATES, 0.0), (FILLER_STATES - 1, 0.0))),
+)
 PAUSE, FILLER = -1, -2  # in place of a word's index
 
 
@@ -198,21 +203,29 @@ class StateGraph:
         self._state_pdfs += pdfs
 
     def _template(self, left: str, unit: str, right: str, filler: bool) -> tuple[Callable[..., str], list[int]]:
-        """An HMM's arcs as text, to be filled with its two ends, entry cost, FST states and output labels."""
-        hmm: Sequence[tuple[int, list[tuple[int, float]]]] = self._model.hmm(left, unit, right)
-        if filler:
-            hmm = [(-1, [(state + 1, 0.0)]) for state in range(FILLER_STATES)]
-            hmm[-1][1].append((FILLER_STATES - 1, 0.0))
+        hmm = FILLER_HMM if filler else self._model.hmm(left, unit, right)
+        text, pdfs = _arcs_text(hmm, self._model.scale)
+        columns = tuple([self._columns.setdefault(pdf, len(self._columns) + 1) for pdf in pdfs])
+        return (text % columns).format, [pdf for pdf, _ in hmm]
 
-        def enter(state: int) -> str:
-            if state == len(hmm):
-                return "{1} 0 0"
-            column = self._columns.setdefault(hmm[state][0], len(self._columns) + 1)
-            return f"{{{3 + state}}} {column} {{{3 + len(hmm) + state}}}"
 
-        lines = [f"{{0}} {enter(0)} {{2}}"] + [
-            f"{{{3 + state}}} {enter(target)} {-self._model.scale * log_prob:.4f}"
-            for state, (_, arcs) in enumerate(hmm)
-            for target, log_prob in arcs
-        ]
-        return "\n".join(lines).format, [pdf for pdf, _ in hmm]
+@lru_cache(maxsize=20000)
+def _arcs_text(hmm: Hmm, scale: float) -> tuple[str, list[int]]:
+    """An HMM's arcs, and the pdf of each arc that has one.
+
+    `%` fills in those pdfs' columns; `format` then fills in the two ends, entry cost, FST states and output labels.
+    """
+    pdfs = []
+
+    def enter(state: int) -> str:
+        if state == len(hmm):
+            return "{1} 0 0"
+        pdfs.append(hmm[state].pdf)
+        return f"{{{3 + state}}} %d {{{3 + len(hmm) + state}}}"
+
+    lines = [f"{{0}} {enter(0)} {{2}}"] + [
+        f"{{{3 + state}}} {enter(target)} {-scale * log_prob:.4f}"
+        for state, (_, arcs) in enumerate(hmm)
+        for target, log_prob in arcs
+    ]
+    return "\n".join(lines), pdfs

@@ -49,7 +49,10 @@ class Manifest:
 
 class HmmState(NamedTuple):
     pdf: int
-    arcs: list[tuple[int, float]]  # destination state and log probability; past the last state is the exit
+    arcs: tuple[tuple[int, float], ...]  # destination state and log probability; past the last state is the exit
+
+
+Hmm = tuple[HmmState, ...]
 
 
 class Evidence(NamedTuple):
@@ -78,7 +81,7 @@ class Model:
         self.tree = read_tree(folder / "tree")
         self.unit_ids = read_symbols(folder / "phones.txt")
         self.silence = self.manifest.units[SILENCE][0]
-        self._hmms: dict[tuple[str, str, str], list[HmmState]] = {}
+        self._hmms: dict[tuple[str, str, str], Hmm] = {}
 
     def lexicon(self, lang: str, extra: Entries | None = None) -> Lexicon:
         return Lexicon(lang, self.manifest.lexicon | (extra or {}))
@@ -96,7 +99,7 @@ class Model:
             )
         return units
 
-    def hmm(self, left: str, unit: str, right: str) -> list[HmmState]:
+    def hmm(self, left: str, unit: str, right: str) -> Hmm:
         """A unit's states between two neighbours, which a monophone model ignores."""
         key = (left, unit, right) if self.tree.width > 1 else ("", unit, "")
         if key not in self._hmms:
@@ -106,8 +109,8 @@ class Model:
             for index, (pdf_class, destinations) in enumerate(self._transitions.topologies[phone][:-1]):
                 pdf = self.tree.pdf(context, pdf_class)
                 log_probs = self._transitions.log_probs[phone, index, pdf]
-                states.append(HmmState(pdf, list(zip(destinations, log_probs, strict=True))))
-            self._hmms[key] = states
+                states.append(HmmState(pdf, tuple(zip(destinations, log_probs, strict=True))))
+            self._hmms[key] = tuple(states)
         return self._hmms[key]
 
     def pdfs_of(self, unit: str) -> list[int]:

@@ -19,7 +19,7 @@ from baseline_mfcc.lexicon.phones import SILENCE, is_plosive
 FOLDER = "streams"
 BACKGROUND = "background"
 NO_POSITION = -1  # in silence, or under the background model
-BEAM = 12.0
+BEAM = 8.0
 RELEASE_SHARE, GLIDE_SHARE = 0.35, 0.5  # of a plosive and of a diphthong
 
 

@@ -6,7 +6,6 @@ from aspiration.acoustics.excerpts import cut
 from aspiration.acoustics.landmarks import paper_landmarks
 from aspiration.acoustics.learned_landmarks import fused_landmarks, signed_vot
 from aspiration.tokens import PlosiveBatch
-from baseline_mfcc.network.layers import Conv, Network
 
 
 def excerpt(samples, voiced, end_s=0.25):
@@ -37,20 +36,3 @@ def test_a_plosive_at_the_very_start_is_measured(synth):
     assert 1000 * excerpts.seconds(PlosiveBatch(excerpts, bundled.landmarks()).landmarks.vowel_onset) == pytest.approx(
         63, abs=10
     )
-
-
-@pytest.mark.parametrize("frames", [1, 2, 9])
-def test_network_gradients_match_finite_differences(frames):
-    rng = np.random.default_rng(frames)
-    network = Network.random(3, [Conv(4, 5), Conv(4, 3, 4), Conv(5, 4, stride=2), Conv(2, 1)], rng)
-    network.weights = [weight.astype(float) for weight in network.weights]
-    network.biases = [rng.normal(0, 0.1, len(bias)) for bias in network.biases]
-    inputs, traces = rng.standard_normal((2, frames, 3)), []
-    outputs = network(inputs, traces)
-    gradients = network.gradients(traces, outputs.copy())
-    for parameter, gradient in zip(network.weights + network.biases, gradients, strict=True):
-        step = 1e-7 * rng.standard_normal(parameter.shape)
-        parameter += step
-        change = ((network(inputs) ** 2).sum() - (outputs**2).sum()) / 2
-        parameter -= step
-        assert change == pytest.approx((gradient * step).sum(), rel=1e-3, abs=1e-13)

@@ -1,12 +1,22 @@
 """`aspiration train`."""
 
+import gzip
 import json
 import shutil
+from collections import Counter
 
 import pytest
 
+from aspiration import bundled
+from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.textgrid import read_tiers
+from baseline_mfcc.hmm import gmm_training
 from baseline_mfcc.hmm.model import Model
+from baseline_mfcc.hmm.training import TrainOptions, train
+from baseline_mfcc.kaldi.jobs import Jobs
+from baseline_mfcc.lexicon.words import Lexicon
+from baseline_mfcc.outputs import open_output
+from baseline_mfcc.sources import Source
 
 
 def test_the_model_does_not_depend_on_the_number_of_jobs(run, small, mono, tmp_path):
@@ -70,3 +80,22 @@ def test_kaldis_scripts_accept_the_folder_and_continue_from_it(egs, kaldi, run, 
         tmp_path,
     )
     assert "aligned 4" in run("align", tiny, "--lang", "hi", "--model", "exp/tri", "--out", "a", cwd=tmp_path).stdout
+
+
+def test_growing_on_parts_of_the_data_still_aligns_all_of_it_in_order(small, tmp_path, monkeypatch):
+    monkeypatch.setattr(gmm_training, "SHARD_FRAMES", 1000)
+    monkeypatch.setattr(gmm_training, "PART_FRAMES_PER_GAUSSIAN", 5)
+    source = Source(read_corpus(small), Lexicon("hi"))
+    with open_output(tmp_path, "train") as output:
+        train([source], output, TrainOptions(gaussians=200, quick=False), Jobs())
+    shards_by_pass = Counter(log.name.split(".")[1] for log in tmp_path.glob("log/align.*.log"))
+    assert min(shards_by_pass.values()) == 2 < max(shards_by_pass.values())
+    keys = [line.split()[0] for line in gzip.decompress((tmp_path / "ali.1.gz").read_bytes()).decode().splitlines()]
+    assert keys == sorted(utterance.id for utterance in source.corpus.utterances)
+
+
+def test_a_network_left_from_another_training_is_refused(run, tiny, mono, tmp_path):
+    shutil.copytree(mono, tmp_path / "model")
+    shutil.copy(bundled.FOLDER / "network.npz", tmp_path / "model")
+    refused = run("align", tiny, "--lang", "hi", "--model", tmp_path / "model", "--out", tmp_path / "out", status=2)
+    assert "network.npz was learned for other phones" in refused.stderr

@@ -1,14 +1,17 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
 
 import aspiration
+from aspiration import bundled
 from aspiration.acoustics import degradations
 from aspiration.studies.robustness import flipped
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.lexicon.phones import is_plosive
+from baseline_mfcc.network.layers import save_arrays
 
 
 def phones(record):
@@ -129,11 +132,12 @@ def test_prosody_ignores_a_voices_height_but_not_its_tune(english, timit, senten
         english.score(samples, prompt, rate=16000, reference=samples[:12000])
 
 
-def test_the_neural_detector_runs_and_is_blind(synthetic):
-    pytest.importorskip("torch", reason="needs the neural extra")
-    true, wrong = (
-        phones(aspiration.score(synthetic[0], prompt, "hi", rate=16000, detector="neural"))[0]["aspiration"]
-        for prompt in (synthetic[1], "त" + synthetic[1][1:])
-    )
-    assert true["probability"] == wrong["probability"]
-    assert (true["expected"], wrong["expected"]) == (True, False)
+def test_a_model_folders_own_landmarks_are_used(hindi, synthetic, tmp_path):
+    shutil.copytree(bundled.FOLDER, tmp_path / "model")
+    swapped = bundled.landmarks()
+    swapped.network.weights[-1] = swapped.network.weights[-1][:, ::-1]
+    save_arrays(tmp_path / "model" / bundled.LANDMARKS_FILE, swapped.arrays())
+    scorers = hindi, aspiration.Scorer("hi", model=tmp_path / "model")
+    usual, own = (phones(scorer.score(*synthetic, rate=16000))[0] for scorer in scorers)
+    assert usual["end"] == own["end"]
+    assert usual["aspiration"]["vowel_onset"] != own["aspiration"]["vowel_onset"]

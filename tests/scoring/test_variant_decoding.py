@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from aspiration import bundled
+from baseline_mfcc.corpus import audio
+from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.hmm import features
-from baseline_mfcc.hmm.graph import StateGraph, UnitGraph
+from baseline_mfcc.hmm.graph import Disfluency, StateGraph, UnitGraph
 from baseline_mfcc.hmm.model import Model
-from baseline_mfcc.hmm.search import search
+from baseline_mfcc.hmm.search import OPEN_BEAMS, search
 from baseline_mfcc.hmm.variant_decoding import best_variants
 from baseline_mfcc.lexicon.plans import WordPlan
 from baseline_mfcc.lexicon.rules import read_rules
@@ -66,3 +68,12 @@ def test_skipped_and_repeated_words_and_long_pauses(english, sentence):
     assert repeated["scores"]["completeness"] == 100
     shift = (len(pause) + end - start) / 16000
     assert repeated["words"][-1]["start"] == pytest.approx(words["year"]["start"] + shift, abs=0.04)
+
+
+def test_the_quick_search_finds_what_the_wide_one_does(hindi, shared_data):
+    for utterance in read_corpus(shared_data / "hindi-read").utterances[1::20]:
+        plan = hindi.examiner.accent.plan(hindi.lexicon.words(utterance.text))
+        evidence = hindi.model.listen(features.normalise(audio.load(utterance)))
+        for prompt in plan, plan[:-2], plan + plan[:2]:
+            quick, wide = (search(prompt, hindi.model, evidence, Disfluency(), beams) for beams in (None, OPEN_BEAMS))
+            assert quick.log_likelihood == pytest.approx(wide.log_likelihood, abs=0.01)
