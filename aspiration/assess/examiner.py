@@ -110,6 +110,7 @@ class Examiner:
             alignment = project(given, words)
         else:
             alignment = decode_consistently(plan, self.model, evidence, Disfluency()).alignment
+            alignment.reclaim_squeezed_phones()
             alignment.fit_to(len(samples) / RATE)
         plosives = find_plosives(alignment, self.lexicon.language)
         judged = plosives if self._phonemic else [p for p in plosives if p.aspirated is not None]

@@ -8,6 +8,8 @@ from baseline_mfcc.corpus.records import table_key
 from baseline_mfcc.corpus.textgrid import Interval, write_textgrid
 from baseline_mfcc.lexicon.words import Pronunciation
 
+SQUEEZED_S, LONGEST_PHONE_S = 0.045, 0.2
+
 
 @dataclass(slots=True)
 class AlignedPhone:
@@ -55,6 +57,23 @@ class Alignment:
             if phone.end is not None and phone.end > min(duration, self.duration - 0.001):
                 phone.end = int(duration * 1000) / 1000
         self.duration = duration
+
+    def reclaim_squeezed_phones(self) -> None:
+        """Give a short stretch of unlabelled speech to a phone beside it that was left almost no time.
+
+        A very wrong sound at a word's edge fits better as other speech, and the expected phone then hides in a
+        few frames of its neighbour.
+        """
+        squeezed = [p for p in self.spoken() if (p.end or 0) - (p.start or 0) < SQUEEZED_S]
+        starting, ending, kept = {p.start: p for p in squeezed}, {p.end: p for p in squeezed}, []
+        for extra in self.extras:
+            beside = [phone for phone in (starting.get(extra.end), ending.get(extra.start)) if phone]
+            if extra.label or not beside or extra.end - extra.start > LONGEST_PHONE_S:
+                kept.append(extra)
+                continue
+            phone = min(beside, key=lambda phone: round((phone.end or 0) - (phone.start or 0), 3))
+            phone.start, phone.end = min(phone.start or 0, extra.start), max(phone.end or 0, extra.end)
+        self.extras = kept
 
     def tiers(self) -> dict[str, list[Interval]]:
         return {

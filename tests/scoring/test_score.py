@@ -141,3 +141,10 @@ def test_a_model_folders_own_landmarks_are_used(hindi, synthetic, tmp_path):
     usual, own = (phones(scorer.score(*synthetic, rate=16000))[0] for scorer in scorers)
     assert usual["end"] == own["end"]
     assert usual["aspiration"]["vowel_onset"] != own["aspiration"]["vowel_onset"]
+
+
+@pytest.mark.parametrize(("said", "prompted", "word", "at"), [("suit", "moot", 4, 0), ("wash", "wall", 7, -1)])
+def test_a_very_wrong_sound_at_a_words_edge_is_not_taken_for_other_speech(english, sentence, said, prompted, word, at):
+    record = english.score(sentence[0], sentence[1].replace(said, prompted), rate=16000)
+    phone = record["words"][word]["phones"][at]
+    assert (phone["heard"] in ("s", "ʃ"), phone["score"] < 50, record["inserted_words"]) == (True, True, [])
