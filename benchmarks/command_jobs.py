@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import LENIENT, Bench, fresh
+from harness import LENIENT, Bench, best_of, fresh
 
 from aspiration import bundled
 from baseline_mfcc.corpus.kaldi_dir import write_kaldi_dir
@@ -33,7 +33,7 @@ def _timer(bench: Bench, job: str) -> Callable[..., None]:
 
 
 def commands(bench: Bench) -> None:
-    bench.report("no input", "--help", min(bench.ours("--help") for _ in range(5)))
+    bench.report("no input", "--help", best_of(3, lambda: bench.ours("--help")))
     _timer(bench, "no input")("kaldi")
     out = bench.work / "out"
     for size, name, lang, count in SIZES:

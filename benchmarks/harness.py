@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -38,6 +39,10 @@ def timed(*command: object, cwd: Path | None = None, env: dict[str, str] | None 
         raise SystemExit(f"{' '.join(map(str, command))} failed. See {log}.\n{done.stdout[-1000:]}")
     seconds, megabytes = map(float, figures.read_text().split())
     return Timing(seconds, megabytes, done.stdout)
+
+
+def best_of(runs: int, run: Callable[[], Timing | None]) -> Timing | None:
+    return min(filter(None, (run() for _ in range(runs))), default=None)
 
 
 @dataclass

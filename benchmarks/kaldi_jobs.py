@@ -6,7 +6,7 @@ from pathlib import Path
 import accuracy
 import numpy as np
 import peers
-from harness import HINDI, LENIENT, Bench, fresh
+from harness import HINDI, LENIENT, Bench, best_of, fresh
 
 from aspiration import bundled
 from baseline_mfcc.corpus import audio
@@ -44,9 +44,10 @@ def monophones(bench: Bench) -> None:
 def _align(bench: Bench, model: Path, kaldi: peers.KaldiRecipe | None, mfa_model: tuple[Path, Path]) -> None:
     corpus, seconds = bench.wavs(HINDI, "hi", TWO_HOURS)
     job, common = f"align {seconds / 3600:.1f} h", (corpus / "data", "--lang", "hi", *LENIENT)
-    ours = bench.ours("align", *common, "--model", model, "--out", fresh(corpus / "ours"))
-    theirs = kaldi and kaldi.on(corpus, "two", "steps/align_si.sh --nj {nj} data/two data/lang exp/mono exp/ali")
-    mfa = peers.mfa(bench, "align", corpus / "audio", *mfa_model, fresh(corpus / "mfa"))
+    ours = best_of(3, lambda: bench.ours("align", *common, "--model", model, "--out", fresh(corpus / "ours")))
+    step = "steps/align_si.sh --nj {nj} data/two data/lang exp/mono exp/ali"
+    theirs = kaldi and best_of(3, lambda: kaldi.on(corpus, "two", step))
+    mfa = best_of(3, lambda: peers.mfa(bench, "align", corpus / "audio", *mfa_model, fresh(corpus / "mfa")))
     network = bench.ours("align", *common, "--out", fresh(corpus / "bundled"))
     to_ctm = "gunzip -c exp/ali/ali.*.gz | ali-to-phones --ctm-output exp/ali/final.mdl ark:- ali.ctm"
     count = kaldi and kaldi.shell(f"{to_ctm} && cut -d' ' -f1 ali.ctm | uniq | wc -l").printed.strip()
@@ -62,10 +63,10 @@ def _align(bench: Bench, model: Path, kaldi: peers.KaldiRecipe | None, mfa_model
 
 def _one_sentence(bench: Bench, corpus: Path, mfa_model: tuple[Path, Path]) -> None:
     one, job = read_corpus(corpus / "data").utterances[1], "one sentence, cold"
-    ours = min(bench.ours("score", one.audio, one.text, "--lang", "hi") for _ in range(3))
+    ours = best_of(3, lambda: bench.ours("score", one.audio, one.text, "--lang", "hi"))
     bench.report(job, "aspiration score", ours, accuracy=" ".join(ours.printed.split()[:2]))
     arguments = "align_one", one.audio, Path(one.audio).with_suffix(".lab"), *mfa_model, corpus / "one.TextGrid"
-    theirs = bench.mfa and min(filter(None, (peers.mfa(bench, *arguments) for _ in range(3))))
+    theirs = best_of(3, lambda: peers.mfa(bench, *arguments))
     bench.report(job, "MFA, aligning only", theirs, ours)
 
 

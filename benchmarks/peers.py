@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from harness import Bench, Timing
+from harness import Bench, Timing, fresh
 
 from baseline_mfcc.files import write_lines
 from baseline_mfcc.kaldi.install import environment
@@ -19,8 +19,7 @@ class KaldiRecipe:
     """A recipe folder with Kaldi's steps/ and utils/. Its lang/ is made beforehand, and is not timed."""
 
     def __init__(self, bench: Bench, scripts: Path, corpus: Path) -> None:
-        self.bench, self.folder = bench, corpus / "kaldi"
-        shutil.rmtree(self.folder, ignore_errors=True)
+        self.bench, self.folder = bench, fresh(corpus / "kaldi")
         entries = (corpus / "lexicon.txt").read_text(encoding="utf-8").splitlines()
         phones = sorted({phone for entry in entries for phone in entry.split()[1:]})
         files = {"lexicon": ["<unk> sil", *entries], "nonsilence_phones": phones}
@@ -36,7 +35,7 @@ class KaldiRecipe:
         return kaldi(self.bench, f". ./path.sh; {command}", self.folder)
 
     def on(self, corpus: Path, name: str, *steps: str) -> Timing:
-        shutil.copytree(corpus / "data", self.folder / "data" / name)
+        shutil.copytree(corpus / "data", fresh(self.folder / "data" / name))
         self.shell(f"utils/utt2spk_to_spk2utt.pl data/{name}/utt2spk >data/{name}/spk2utt")
         return self.shell(" && ".join([FEATURES, *steps]).format(nj=NJ, name=name))
 

@@ -30,6 +30,7 @@ AUDIO_SUFFIXES |= {".aif", ".aiff", ".amr", ".3gp", ".caf"}
 OPEN_OPTIONS = {
     "format_whitelist": "wav,w64,flac,mp3,ogg,mov,aac,matroska,nistsphere,aiff,amr,caf",
     "protocol_whitelist": "none",
+    "max_size": "8192",  # of a WAV's packets
     "max_probe_packets": "1",  # FFmpeg searches 16-bit PCM for a hidden codec, which takes longer than reading it
 }
 

@@ -18,7 +18,7 @@ MFCC_BANDS, CEPSTRA, LIFTER = 23, 13, 22
 MFCC_CONF = ["--use-energy=false", "--dither=0", "--snip-edges=false", "--window-type=hamming"]
 PEAK = 16384.0
 SPEECH_RANGE = 5.0  # frames within this many nats (22 dB) of the loud ones make the utterance's mean
-BLOCK = 128  # frames whose spectra fit in the processor's cache
+BLOCK = 384  # frames at a time
 
 
 # Freeing one large block raises glibc's thresholds, so that each utterance's arrays reuse the last one's memory

@@ -6,7 +6,7 @@ import numpy as np
 
 from baseline_mfcc.kaldi.model_files import Mixture
 
-BLOCK = 192  # frames at a time, to stay in the processor's cache
+BLOCK_SCORES = 1 << 20  # computed at a time, to stay in the processor's cache
 NEGLIGIBLE = -30.0  # nats below a mixture's best component; spares the slow denormal range of exp
 
 
@@ -39,8 +39,9 @@ class Gaussians:
         )
         terms = np.column_stack([features, features**2, np.ones(len(features), np.float32)])
         result = np.empty((len(pdfs), len(features)), np.float32)
-        for first in range(0, len(features), BLOCK):
-            scores = weights @ terms[first : first + BLOCK].T
+        block = max(64, BLOCK_SCORES // len(weights))
+        for first in range(0, len(features), block):
+            scores = weights @ terms[first : first + block].T
             total, *others = slices = [scores[a:b] for a, b in zip([0, *ends], ends, strict=False)]
             best = total.copy()
             for rows in others:
@@ -50,5 +51,5 @@ class Gaussians:
             np.exp(scores.clip(NEGLIGIBLE, 0, out=scores), out=scores)
             for rows in others:
                 total[: len(rows)] += rows
-            result[order, first : first + BLOCK] = best + np.log(total)
+            result[order, first : first + block] = best + np.log(total)
         return result.T
