@@ -24,7 +24,6 @@ UNRELEASED_LIMIT = 2.5
 ENGLISH_LIMIT = 1.0
 UNASPIRATED_MARK = "˭"
 LEAST_DEVIATION = 0.3  # of a stream's range, before advice names it
-MEASURES = ("burst", "vowel_onset", "lag_vot_ms", "vot_ms", "h1_h2_db")
 
 
 @dataclass(slots=True)
@@ -133,12 +132,12 @@ def judge(reading: Reading, unsure: float, phonemic: bool, enforce_aspiration: b
                 if first.heard == first.phone.phone or second.heard == second.phone.phone:
                     first.heard, second.heard = first.phone.phone, second.phone.phone
                 first.score = second.score = max(first.score, second.score)
-    measures = np.column_stack([reading.measurements.column(name) for name in MEASURES]).round(4).tolist()
+    measures = reading.measurements.values.round(4).tolist()
     for plosive, log_ratio, values in zip(reading.speech.plosives, reading.log_ratios.tolist(), measures, strict=True):
         verdict = words[plosive.word_index][plosive.phone_index]
         judge_aspiration(verdict, plosive, log_ratio, unsure, phonemic, enforce_aspiration)
         verdict.aspiration = (verdict.aspiration or {}) | {
-            n: v if v == v else None for n, v in zip(MEASURES, values, strict=True)
+            n: v if v == v else None for n, v in zip(reading.measurements.names, values, strict=True)
         }
     for word, verdicts in zip(reading.alignment.words, words, strict=True):
         for verdict in verdicts if word.span() else ():
