@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from baseline_mfcc.errors import AspirationError, InputError, UtteranceError
+from baseline_mfcc.runtime.errors import AspirationError, InputError, UtteranceError
 
 if TYPE_CHECKING:
     from aspiration.api import score

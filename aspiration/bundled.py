@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from aspiration.acoustics.learned_landmarks import LandmarkModel
-from baseline_mfcc.network.layers import load_arrays
+from aspiration.nets.layers import load_arrays
 
 FOLDER = Path(__file__).parent / "models"
 LANDMARKS_FILE = "landmarks.npz"

@@ -8,7 +8,7 @@ import numpy as np
 from aspiration.acoustics import ap_features
 from aspiration.acoustics.landmarks import Landmarks, paper_landmarks
 from aspiration.acoustics.learned_landmarks import fused_landmarks, signed_vot
-from aspiration.tokens import BATCH, Plosive, PlosiveBatch, Speech
+from aspiration.align.tokens import BATCH, Plosive, PlosiveBatch, Speech
 from baseline_mfcc.corpus.records import Utterance
 from baseline_mfcc.corpus.textgrid import Interval
 

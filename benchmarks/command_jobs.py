@@ -10,7 +10,7 @@ from aspiration import bundled
 from baseline_mfcc.corpus.kaldi_dir import write_kaldi_dir
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.records import evenly
-from baseline_mfcc.files import read_table, write_table
+from baseline_mfcc.runtime.files import read_table, write_table
 
 # A name, its corpus and language, and how many of its utterances.
 SIZES = ("word", "marathi-words", "mr", 1), ("paragraph", "indian-english", "en", 1)

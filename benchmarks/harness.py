@@ -11,8 +11,8 @@ from typing import NamedTuple
 from aspiration.report.tables import Table
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
-from baseline_mfcc.files import write_lines
 from baseline_mfcc.lexicon.words import Lexicon
+from baseline_mfcc.runtime.files import write_lines
 
 ASPIRATION = [sys.executable, "-m", "aspiration"]
 HINDI, LENIENT = "hindi-read", ("--max-failed", "0.1")

@@ -8,13 +8,14 @@ from functools import partial
 from pathlib import Path
 
 import aspiration
-from aspiration import bundled, tokens
-from aspiration.acoustics import wav2vec2
+from aspiration import bundled
+from aspiration.align import tokens
+from aspiration.align.loading import own_model
+from aspiration.nets import wav2vec2
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.records import Corpus, Utterance, evenly
 from baseline_mfcc.hmm import features, streams
-from baseline_mfcc.hmm.loading import own_model
 from baseline_mfcc.hmm.search import search
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.plans import exact_plan

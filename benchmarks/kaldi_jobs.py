@@ -11,11 +11,11 @@ from harness import HINDI, LENIENT, Bench, best_of, fresh
 from aspiration import bundled
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
-from baseline_mfcc.files import numbered_lines, write_lines
 from baseline_mfcc.hmm import features, streams
-from baseline_mfcc.hmm.lang_dir import write_fst
 from baseline_mfcc.kaldi.binary import append_matrix
 from baseline_mfcc.kaldi.model_files import read_symbols
+from baseline_mfcc.runtime.files import numbered_lines, write_lines
+from baseline_mfcc.train.lang_dir import write_fst
 
 GAUSSIANS, LEAVES, TRI_GAUSSIANS = 1800, 1000, 8000
 TWO_HOURS, FIFTY_HOURS = 1030, 25800  # utterances of hindi-read

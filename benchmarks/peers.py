@@ -7,9 +7,9 @@ from pathlib import Path
 
 from harness import Bench, Timing, fresh
 
-from baseline_mfcc.files import write_lines
 from baseline_mfcc.kaldi.install import environment
 from baseline_mfcc.kaldi.jobs import available_cores
+from baseline_mfcc.runtime.files import write_lines
 
 NJ = available_cores()
 FEATURES = "steps/make_mfcc.sh --nj {nj} data/{name} && steps/compute_cmvn_stats.sh data/{name}"

@@ -9,8 +9,8 @@ from pathlib import Path
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.records import Utterance
 from baseline_mfcc.corpus.textgrid import Interval, read_tiers
-from baseline_mfcc.files import write_table
 from baseline_mfcc.lexicon.phones import describe, is_plosive
+from baseline_mfcc.runtime.files import write_table
 
 # From a recording and its plosives to a row for each: its lag-VOT, then the other features.
 Measure = Callable[[str, list[Interval]], Sequence[Sequence[float]]]

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["kaldi_fixtures", "page_fixtures", "scoring_fixtures"]
 ROOT = Path(__file__).parent.parent
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.pop("ASPIRATION_CMD", None)

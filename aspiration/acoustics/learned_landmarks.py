@@ -10,8 +10,8 @@ from aspiration.acoustics.contours import WIDE_HOP_MS, WIDE_TIMES_MS
 from aspiration.acoustics.excerpts import ANCHOR_MS, Excerpts
 from aspiration.acoustics.landmarks import Landmarks, OnsetTree
 from aspiration.acoustics.signals import band_passed, decibels, smoothed
-from baseline_mfcc.network.fitting import softmax
-from baseline_mfcc.network.layers import Network
+from aspiration.nets.fitting import softmax
+from aspiration.nets.layers import Network
 
 VOWEL_FRAMES = slice(int(np.searchsorted(WIDE_TIMES_MS, ANCHOR_MS - 20)), None)
 AGREEING_MS = 12

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from baseline_mfcc.network.fitting import softmax
+from aspiration.nets.fitting import softmax
 
 TEMPERATURE = 6  # a linear discriminant in so many dimensions is far too sure of itself
 

@@ -7,18 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from aspiration import bundled
+from aspiration.align.goodness import Rivals
+from aspiration.align.tokens import Speech, find_plosives
+from aspiration.align.variant_decoding import decode_consistently
 from aspiration.assess.prosody import Norms, Prosody, length, measure_prosody
 from aspiration.detectors.base import Detector
 from aspiration.measurements import Measurements, measure
-from aspiration.tokens import Speech, find_plosives
 from baseline_mfcc.corpus.audio import RATE
 from baseline_mfcc.hmm.alignment import AlignedPhone, Alignment
-from baseline_mfcc.hmm.goodness import Rivals
 from baseline_mfcc.hmm.graph import Disfluency
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.streams import PosteriorStreams, phone_averages
 from baseline_mfcc.hmm.user_alignments import project
-from baseline_mfcc.hmm.variant_decoding import decode_consistently
 from baseline_mfcc.lexicon.phones import aspiration_pair, is_vowel
 from baseline_mfcc.lexicon.plans import WordPlan
 from baseline_mfcc.lexicon.variants import Accent

@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from aspiration.acoustics import wav2vec2
 from aspiration.assess.examiner import Reading
 from aspiration.assess.prosody import SHORTEST_PAUSE_S, Norms, length, word_stress
 from aspiration.assess.verdicts import deviations
+from aspiration.nets import wav2vec2
 from baseline_mfcc.lexicon.articulators import by_state
 from baseline_mfcc.lexicon.words import Lexicon
 

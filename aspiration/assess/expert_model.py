@@ -8,8 +8,8 @@ import numpy as np
 
 from aspiration.assess.embedding_model import EmbeddingModel
 from aspiration.assess.expert_features import NEURAL, Features, expected_phones
-from baseline_mfcc.network.fitting import sigmoid
-from baseline_mfcc.network.layers import Network, ensemble_arrays, read_ensemble
+from aspiration.nets.fitting import sigmoid
+from aspiration.nets.layers import Network, ensemble_arrays, read_ensemble
 
 SENTENCE_SCORES = ("accuracy", "fluency", "prosody", "overall")
 SUMMARISED = ("gop", "variants", "articulators")  # each phone also sees these sources' means around it

@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from baseline_mfcc.errors import InputError
-from baseline_mfcc.files import read_json, write_json
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.alignment import Alignment
 from baseline_mfcc.hmm.streams import Hamm, phone_averages
+from baseline_mfcc.runtime.errors import InputError
+from baseline_mfcc.runtime.files import read_json, write_json
 
 FORMAT = 1
 RULES_FILE = "hamm.json"

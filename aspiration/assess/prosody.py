@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aspiration.acoustics.pitch import pitch_contour, semitones
-from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment
-from baseline_mfcc.hmm.goodness import frame_span
+from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment, frame_span
 from baseline_mfcc.lexicon.phones import describe, is_vowel
 
 SHORTEST_PAUSE_S = 0.15

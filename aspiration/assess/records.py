@@ -11,7 +11,7 @@ from aspiration.assess.expert_model import SENTENCE_SCORES, Prediction
 from aspiration.assess.prosody import Match, Norms, Stress
 from aspiration.assess.verdicts import WRONG_SCORE, Verdict
 from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord
-from baseline_mfcc.tables import pairs
+from baseline_mfcc.runtime.tables import pairs
 
 FORMAT = 1
 Record = dict[str, Any]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from aspiration import bundled
+from aspiration.align.loading import open_model
 from aspiration.assess import prosody as prosodic
 from aspiration.assess.examiner import Examiner, Reading
 from aspiration.assess.expert_features import expert_features
@@ -18,18 +19,17 @@ from aspiration.assess.records import Record, make_record
 from aspiration.assess.verdicts import judge
 from aspiration.detectors.neural import Neural
 from aspiration.detectors.registry import DEFAULT, load_detector
+from aspiration.nets.layers import load_arrays
 from baseline_mfcc.corpus import audio as recordings
 from baseline_mfcc.corpus.textgrid import Interval
-from baseline_mfcc.errors import InputError, UtteranceError
-from baseline_mfcc.files import read_json
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.alignment import Alignment
-from baseline_mfcc.hmm.loading import open_model
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.streams import FOLDER as STREAMS
 from baseline_mfcc.lexicon.variants import load_accent
 from baseline_mfcc.lexicon.words import Word, read_lexicon
-from baseline_mfcc.network.layers import load_arrays
+from baseline_mfcc.runtime.errors import InputError, UtteranceError
+from baseline_mfcc.runtime.files import read_json
 
 File = str | PathLike[str]
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from aspiration.align.tokens import Plosive
 from aspiration.assess.examiner import PhoneEvidence, Reading
 from aspiration.detectors.base import verdict_of
-from aspiration.tokens import Plosive
 from baseline_mfcc.hmm.alignment import AlignedPhone
 from baseline_mfcc.lexicon.articulators import by_state, positions, stream_classes
 from baseline_mfcc.lexicon.phones import aspiration_pair, is_plosive
-from baseline_mfcc.tables import pairs, table
+from baseline_mfcc.runtime.tables import pairs, table
 
 # The log odds at which a phone that no rule proposed is reported as heard. An L1's rules make others less likely.
 NAMING_DOUBT, NAMING_DOUBT_WITH_L1 = 0.0, 0.7

@@ -3,11 +3,11 @@
 from functools import partial
 from pathlib import Path
 
-from aspiration.aligner import Aligner
+from aspiration.align.aligner import Aligner
 from baseline_mfcc.corpus.records import Corpus, Utterance
-from baseline_mfcc.files import atomic
 from baseline_mfcc.kaldi.jobs import Jobs
-from baseline_mfcc.outputs import Output
+from baseline_mfcc.runtime.files import atomic
+from baseline_mfcc.runtime.outputs import Output
 
 
 def textgrid_name(utterance: Utterance) -> str:

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from aspiration.acoustics.ap_features import FEATURES
-from aspiration.aligner import Aligner
+from aspiration.align.aligner import Aligner
 from aspiration.batch.aligning import textgrid_name
 from aspiration.measurements import COLUMNS, measure
 from baseline_mfcc.corpus.records import Corpus, Utterance, table_key
-from baseline_mfcc.files import BYTE_ORDER_MARK, atomic, table_rows
 from baseline_mfcc.kaldi.binary import append_matrix
 from baseline_mfcc.kaldi.jobs import Jobs
-from baseline_mfcc.outputs import Output
+from baseline_mfcc.runtime.files import BYTE_ORDER_MARK, atomic, table_rows
+from baseline_mfcc.runtime.outputs import Output
 
 
 def _measure(aligner: Aligner, folder: Path, utterance: Utterance) -> tuple[str, np.ndarray]:

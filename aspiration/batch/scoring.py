@@ -15,12 +15,12 @@ from aspiration.report.standings import speaker_tables, write_speakers
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.records import Corpus, Utterance
-from baseline_mfcc.errors import UtteranceError
-from baseline_mfcc.files import atomic
 from baseline_mfcc.hmm.user_alignments import UserAlignments
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.words import Lexicon
-from baseline_mfcc.outputs import Output
+from baseline_mfcc.runtime.errors import UtteranceError
+from baseline_mfcc.runtime.files import atomic
+from baseline_mfcc.runtime.outputs import Output
 
 
 class References:

@@ -27,7 +27,7 @@ def check(
     from aspiration.report.survey import describe_corpus
     from baseline_mfcc.corpus.layouts import read_corpus
     from baseline_mfcc.lexicon.words import Lexicon
-    from baseline_mfcc.survey import survey
+    from baseline_mfcc.train.survey import survey
 
     words, found = Lexicon(lang, entries(lexicon)), read_corpus(corpus)
     print(describe_corpus(found, survey(found, words, make_jobs(nj, "local"))))
@@ -58,9 +58,9 @@ def train(
 ) -> None:
     """Train a Kaldi GMM-HMM from a flat start."""
     from aspiration.cli.runs import conclude, make_jobs, read_sources
-    from baseline_mfcc.hmm import training
-    from baseline_mfcc.outputs import open_output
-    from baseline_mfcc.sources import all_failures
+    from baseline_mfcc.runtime.outputs import open_output
+    from baseline_mfcc.train import training
+    from baseline_mfcc.train.sources import all_failures
 
     sources = read_sources([f"{lang}:{corpus}", *(also or [])], lexicon)
     with open_output(out, "train") as output:
@@ -88,7 +88,7 @@ def align(
     max_failed: o.MaxFailed = o.MAX_FAILED,
 ) -> None:
     """Align prompts with their audio: a TextGrid for each utterance, and phones.ctm."""
-    from aspiration.aligner import Aligner
+    from aspiration.align.aligner import Aligner
     from aspiration.batch.aligning import align_corpus
     from aspiration.cli.runs import corpus_run
 
@@ -112,9 +112,9 @@ def decode(
     max_failed: o.MaxFailed = o.MAX_FAILED,
 ) -> None:
     """Recognise phones with a null grammar: lattices, error rates and per_utt."""
+    from aspiration.align import free_decoding
     from aspiration.cli.runs import corpus_run
-    from baseline_mfcc.files import write_json
-    from baseline_mfcc.hmm import free_decoding
+    from baseline_mfcc.runtime.files import write_json
 
     with corpus_run("decode", corpus, lang, out, nj, cmd, max_failed) as run:
         loaded = run.model(model, lexicon, phone_map)

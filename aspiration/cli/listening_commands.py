@@ -29,11 +29,11 @@ def export(
     max_failed: o.MaxFailed = o.MAX_FAILED,
 ) -> None:
     """Write shuffled clips of word-initial plosives, a sheet for listeners, and a key."""
-    from aspiration.aligner import Aligner
-    from aspiration.batch.listening_test import SHEET_FILE, export_clips
+    from aspiration.align.aligner import Aligner
     from aspiration.cli.runs import corpus_run
     from aspiration.detectors.registry import DEFAULT, load_detector
-    from aspiration.evaluate.listeners import KEY_FILE, LABELS
+    from aspiration.studies.listening.agreement import KEY_FILE, LABELS
+    from aspiration.studies.listening.export import SHEET_FILE, export_clips
 
     with corpus_run("listening-test", corpus, lang, out, nj, cmd, max_failed) as run:
         loaded, words = run.model(model, lexicon, phone_map)
@@ -53,8 +53,8 @@ def agree(
     """Agreement and Cohen's kappa between two listeners, and of each detector with their consensus."""
     import json
 
-    from aspiration.evaluate.listeners import compare_listeners, read_key, read_labels
-    from aspiration.report.listeners import agreement_table
+    from aspiration.studies.listening.agreement import compare_listeners, read_key, read_labels
+    from aspiration.studies.listening.report import agreement_table
 
     key = read_key(folder)
     results = compare_listeners(key, read_labels(first, key), read_labels(second, key))

@@ -16,7 +16,7 @@ from aspiration.cli import (
     serve_command,
     study_commands,
 )
-from baseline_mfcc.errors import AspirationError, InputError
+from baseline_mfcc.runtime.errors import AspirationError, InputError
 
 app = typer.Typer(
     help="Pronunciation assessment for Hindi and Indian English, on Kaldi.",

@@ -21,7 +21,7 @@ def measure(
     max_failed: o.MaxFailed = o.MAX_FAILED,
 ) -> None:
     """Measure each plosive's landmarks, VOT and acoustic-phonetic features: tokens.csv, ark and TextGrids."""
-    from aspiration.aligner import Aligner
+    from aspiration.align.aligner import Aligner
     from aspiration.batch.measuring import measure_corpus
     from aspiration.cli.runs import corpus_run, entries
     from baseline_mfcc.lexicon.words import Lexicon
@@ -67,14 +67,14 @@ def compare(
     max_failed: o.MaxFailed = o.MAX_FAILED,
 ) -> None:
     """Compare AP-GMM, MFCC-HMM and the better detectors on unseen speakers and prompts."""
-    from aspiration.batch.comparing import AlignmentSource, compare_corpora
     from aspiration.cli.runs import conclude, make_jobs, read_sources
     from aspiration.detectors.registry import compared_detectors
-    from aspiration.report.comparison import accuracy_table
-    from baseline_mfcc.errors import InputError
-    from baseline_mfcc.hmm.training import TrainOptions
-    from baseline_mfcc.outputs import open_output
-    from baseline_mfcc.sources import all_failures
+    from aspiration.studies.compare.report import accuracy_table
+    from aspiration.studies.compare.run import AlignmentSource, compare_corpora
+    from baseline_mfcc.runtime.errors import InputError
+    from baseline_mfcc.runtime.outputs import open_output
+    from baseline_mfcc.train.sources import all_failures
+    from baseline_mfcc.train.training import TrainOptions
 
     if not test and (test_lang or test_alignments):
         raise InputError("--test-lang and --test-alignments describe the corpus of --test. Give that too.")

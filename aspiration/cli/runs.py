@@ -8,19 +8,19 @@ from pathlib import Path
 import typer
 
 from aspiration import bundled
+from aspiration.align.loading import open_model
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.records import Corpus, Failure, write_failures
-from baseline_mfcc.errors import InputError
-from baseline_mfcc.hmm.loading import open_model
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.stock import StockModel
 from baseline_mfcc.hmm.user_alignments import UserAlignments
 from baseline_mfcc.kaldi.jobs import Jobs, available_cores
 from baseline_mfcc.lexicon.phones import language
 from baseline_mfcc.lexicon.words import Entries, Lexicon, read_lexicon
-from baseline_mfcc.outputs import Output, open_output
-from baseline_mfcc.progress import log
-from baseline_mfcc.sources import Source
+from baseline_mfcc.runtime.errors import InputError
+from baseline_mfcc.runtime.outputs import Output, open_output
+from baseline_mfcc.runtime.progress import log
+from baseline_mfcc.train.sources import Source
 
 FAILURES_SHOWN = 3
 

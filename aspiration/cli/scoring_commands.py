@@ -43,10 +43,10 @@ def score(
     from functools import partial
 
     from aspiration import bundled
+    from aspiration.align.loading import open_model
     from aspiration.assess.scorer import Scorer
     from baseline_mfcc.corpus.audio import AUDIO_SUFFIXES
-    from baseline_mfcc.errors import InputError
-    from baseline_mfcc.hmm.loading import open_model
+    from baseline_mfcc.runtime.errors import InputError
 
     make_scorer = partial(
         Scorer, lang, detector=detector, l1=l1, target=target, lexicon=lexicon, variants=variants, hamm=hamm
@@ -96,12 +96,12 @@ def variants(
 ) -> None:
     """List the likeliest ways a learner says a prompt, with the rules that fired."""
     from aspiration import bundled
+    from aspiration.align.loading import open_model
+    from aspiration.align.variant_decoding import best_variants
     from aspiration.cli.runs import entries
     from aspiration.report.variants import decoded_variants, listed_variants
     from baseline_mfcc.corpus.audio import read_audio
     from baseline_mfcc.hmm.features import normalise
-    from baseline_mfcc.hmm.loading import open_model
-    from baseline_mfcc.hmm.variant_decoding import best_variants
     from baseline_mfcc.lexicon.rules import GENERAL, known_l1s
     from baseline_mfcc.lexicon.variants import consistent_variants, count_variants, load_accent
 

@@ -93,7 +93,7 @@ def timing(
     cmd: o.Cmd = "local",
 ) -> None:
     """Phone onsets, bursts, vowel onsets and VOT against people's marks, in English."""
-    from aspiration.aligner import Aligner
+    from aspiration.align.aligner import Aligner
     from aspiration.studies.timing import study_timing
     from baseline_mfcc.corpus.layouts import read_corpus
 
@@ -168,8 +168,8 @@ def phone_sets(
 ) -> None:
     """Bhat, Srinivas and Rao's evaluation: top-1, top-5, %Corr, %Acc and likelihood error for each model."""
     from aspiration import bundled
+    from aspiration.align.loading import own_model
     from aspiration.studies import phone_sets as study
-    from baseline_mfcc.hmm.loading import own_model
     from baseline_mfcc.hmm.model import Model
     from baseline_mfcc.lexicon.rules import read_rules, rule_path
 

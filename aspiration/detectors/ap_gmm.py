@@ -9,8 +9,8 @@ import numpy as np
 from aspiration.acoustics import ap_features, separability
 from aspiration.acoustics.ap_features import CLASS_FEATURES, FEATURES, SWEPT_INSTANTS_MS
 from aspiration.acoustics.landmarks import paper_landmarks
+from aspiration.align.tokens import Plosive, Speech
 from aspiration.detectors.base import Observations, TokenDetector, balancing_weights, concatenate, select
-from aspiration.tokens import Plosive, Speech
 from baseline_mfcc.lexicon.phones import PLOSIVE_CLASSES
 
 COMPONENTS = 6

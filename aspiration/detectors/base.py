@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from aspiration.tokens import Plosive, Speech
+from aspiration.align.tokens import Plosive, Speech
 
 # Arrays with a row for each plosive. They hold nothing that depends on the prompt's aspiration.
 Observations = dict[str, np.ndarray]

@@ -5,13 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from aspiration.acoustics import contours
+from aspiration.acoustics import contours, distortions
 from aspiration.acoustics.excerpts import ANCHOR_MS
+from aspiration.align.tokens import Plosive, Speech
 from aspiration.detectors.base import Observations, TokenDetector, balancing_weights, concatenate, select
-from aspiration.tokens import Plosive, Speech
-from baseline_mfcc.network import distortions
-from baseline_mfcc.network.fitting import Batch, fit, sigmoid, softmax
-from baseline_mfcc.network.layers import Conv, Network, ensemble_arrays, read_ensemble
+from aspiration.nets.fitting import Batch, fit, sigmoid, softmax
+from aspiration.nets.layers import Conv, Network, ensemble_arrays, read_ensemble
 
 HOP_MS = 2 * contours.WIDE_HOP_MS
 TIMES_MS = contours.WIDE_TIMES_MS[::2] + contours.WIDE_HOP_MS / 2

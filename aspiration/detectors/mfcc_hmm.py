@@ -2,9 +2,8 @@
 
 import numpy as np
 
+from aspiration.align.tokens import Speech
 from aspiration.detectors.base import Detector
-from aspiration.tokens import Speech
-from baseline_mfcc.errors import UtteranceError
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.alignment import AlignedPhone
 from baseline_mfcc.hmm.graph import StateGraph, UnitGraph
@@ -12,6 +11,7 @@ from baseline_mfcc.hmm.model import Evidence, Model
 from baseline_mfcc.hmm.search import best_path, score_columns
 from baseline_mfcc.lexicon.phones import aspiration_pair
 from baseline_mfcc.lexicon.plans import Choice, Slot, WordPlan
+from baseline_mfcc.runtime.errors import UtteranceError
 
 PAUSE_CONTEXT_S = 0.05
 NO_PRUNING = 1e9

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from aspiration.acoustics import wav2vec2
+from aspiration.align.tokens import Plosive, Speech
 from aspiration.detectors.base import Observations, TokenDetector, balancing_weights
-from aspiration.tokens import Plosive, Speech
+from aspiration.nets import wav2vec2
 
 LAYERS = (2, 4, 5)
 AROUND_BOUNDARY_S, AFTER_BURST_S = ((-0.06, 0), (0, 0.06)), ((0, 0.04), (0.04, 0.1))

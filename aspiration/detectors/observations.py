@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from aspiration.acoustics import degradations
+from aspiration.align.tokens import Plosive, Speech
 from aspiration.detectors.base import Observations, TokenDetector, concatenate, select
-from aspiration.tokens import Plosive, Speech
 from baseline_mfcc.corpus.records import Utterance, seeded
 
 ALIGNER_ERROR_S = 0.008

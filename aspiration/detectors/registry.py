@@ -9,9 +9,9 @@ from aspiration.detectors.base import Calibrated, TokenDetector
 from aspiration.detectors.contour import Contour
 from aspiration.detectors.mfcc_hmm import MfccHmm
 from aspiration.detectors.neural import Neural
-from baseline_mfcc.errors import InputError
+from aspiration.nets.layers import load_arrays
 from baseline_mfcc.hmm.model import Model
-from baseline_mfcc.network.layers import load_arrays
+from baseline_mfcc.runtime.errors import InputError
 
 TRAINED: dict[str, type[TokenDetector]] = {detector.name: detector for detector in (ApGmm, Contour, Neural)}
 DEFAULT = Contour.name

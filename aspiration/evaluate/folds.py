@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from baseline_mfcc.errors import InputError
+from baseline_mfcc.runtime.errors import InputError
 
 SPEAKER_FOLDS, PROMPT_FOLDS = 5, 2
 # Below this share of repeated prompts, the repeats are just left out of training.

@@ -8,10 +8,10 @@ import numpy as np
 
 from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.corpus.textgrid import PAUSE_LABELS
-from baseline_mfcc.errors import InputError, UtteranceError
-from baseline_mfcc.files import read_json
 from baseline_mfcc.hmm.labels import textgrid_labels
 from baseline_mfcc.lexicon.phone_maps import read_phone_map, translate
+from baseline_mfcc.runtime.errors import InputError, UtteranceError
+from baseline_mfcc.runtime.files import read_json
 
 SCORES_FILE = "scores.json"
 SENTENCE_KEYS = {"accuracy": "accuracy", "fluency": "fluency", "prosody": "prosodic", "overall": "total"}

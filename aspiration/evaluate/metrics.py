@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from baseline_mfcc.network.fitting import sigmoid
+from aspiration.nets.fitting import sigmoid
 
 RESAMPLES = 1000
 CALIBRATION_BINS = 10

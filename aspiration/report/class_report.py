@@ -17,8 +17,8 @@ from aspiration.report.pages import render
 from aspiration.report.reading import legend, sound, tracks
 from aspiration.report.standings import WEAK_SOUNDS, share_text
 from baseline_mfcc.corpus.records import Failure
-from baseline_mfcc.files import atomic
 from baseline_mfcc.lexicon.phones import PLOSIVE_CLASSES
+from baseline_mfcc.runtime.files import atomic
 
 FAILURES_LISTED = 20
 

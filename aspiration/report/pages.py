@@ -4,7 +4,7 @@ import io
 from pathlib import Path
 from typing import Any
 
-from baseline_mfcc.files import write_text
+from baseline_mfcc.runtime.files import write_text
 
 TEMPLATES = Path(__file__).parent / "templates"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7")  # distinct under colour blindness

@@ -6,8 +6,8 @@ from typing import Any
 
 from aspiration.assess.standings import NON_NATIVE_SHARE, SCORES, Share, Speaker
 from aspiration.report.tables import Table, spaced
-from baseline_mfcc.files import write_table
 from baseline_mfcc.lexicon.phones import PLOSIVE_CLASSES
+from baseline_mfcc.runtime.files import write_table
 
 SIDES = {"aspirated": True, "unaspirated": False}
 COUNTS = ("recordings", "off_prompt", "substitutions", "deletions", "insertions")

@@ -3,7 +3,7 @@
 from aspiration.report.tables import Table, spaced
 from baseline_mfcc.corpus.records import Corpus
 from baseline_mfcc.lexicon.phones import PLOSIVE_CLASSES, describe
-from baseline_mfcc.survey import Contents
+from baseline_mfcc.train.survey import Contents
 
 EXAMPLES_SHOWN = 3
 

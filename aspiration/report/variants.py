@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 
+from aspiration.align.variant_decoding import Hypothesis
 from aspiration.report.tables import Table
-from baseline_mfcc.errors import UtteranceError
 from baseline_mfcc.hmm.search import NOT_ALIGNED
-from baseline_mfcc.hmm.variant_decoding import Hypothesis
 from baseline_mfcc.lexicon.variants import Variant
+from baseline_mfcc.runtime.errors import UtteranceError
 
 
 def _phones(words: Sequence[Sequence[str]]) -> str:

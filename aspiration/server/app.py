@@ -20,10 +20,10 @@ from aspiration.server.drills import drills, language_codes, targets
 from aspiration.server.guard import Access, Guard
 from aspiration.server.scorers import Scorers
 from aspiration.server.uploads import Limits, Submission, read_submission
-from baseline_mfcc.errors import InputError
 from baseline_mfcc.kaldi.jobs import available_cores
 from baseline_mfcc.lexicon.phones import language
 from baseline_mfcc.lexicon.rules import known_l1s
+from baseline_mfcc.runtime.errors import InputError
 
 PAGE = Path(__file__).parent / "page"
 SHARED_FILES = ("base.css", "reading.css", "sound.js", "charts.js", "reading.js")

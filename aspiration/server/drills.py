@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from baseline_mfcc.lexicon.rules import GENERAL, known_l1s
-from baseline_mfcc.tables import LANG, pairs, table
+from baseline_mfcc.runtime.tables import LANG, pairs, table
 
 WORD_LIST_TITLE = "Patil and Rao's word list"
 

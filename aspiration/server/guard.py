@@ -8,7 +8,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from baseline_mfcc.errors import InputError
+from baseline_mfcc.runtime.errors import InputError
 
 ORIGIN = re.compile(r"https?://[^/?#\s*A-Z]+")
 RESPONSE_HEADERS = {

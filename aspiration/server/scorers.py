@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from aspiration import bundled
+from aspiration.align.loading import open_model
 from aspiration.assess.scorer import Assessment, Scorer
 from aspiration.detectors.registry import DEFAULT
 from aspiration.server.drills import language_codes, targets
 from aspiration.server.uploads import Submission
 from baseline_mfcc.corpus import audio
-from baseline_mfcc.errors import InputError, UtteranceError
-from baseline_mfcc.hmm.loading import open_model
 from baseline_mfcc.lexicon.rules import known_l1s
+from baseline_mfcc.runtime.errors import InputError, UtteranceError
 
 
 def _check_choice(field: str, value: str, choices: list[str]) -> None:

@@ -7,8 +7,8 @@ import socket
 import uvicorn
 from starlette.types import ASGIApp
 
-from baseline_mfcc.errors import InputError
-from baseline_mfcc.progress import log
+from baseline_mfcc.runtime.errors import InputError
+from baseline_mfcc.runtime.progress import log
 
 SHUTDOWN_S = 5
 

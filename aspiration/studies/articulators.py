@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from aspiration.align.goodness import Rivals
 from aspiration.assess.hamm_classifier import NearestMean, pair_name
 from aspiration.evaluate import metrics, planting
 from aspiration.evaluate.judgements import DOUBTED_BELOW, WRONG_BELOW, Judgement
@@ -16,7 +17,6 @@ from baseline_mfcc.corpus.records import Corpus, Utterance, seeded
 from baseline_mfcc.corpus.timit import read_labels
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.alignment import AlignedWord, Alignment
-from baseline_mfcc.hmm.goodness import Rivals
 from baseline_mfcc.hmm.labels import to_phones
 from baseline_mfcc.hmm.model import Evidence, Model
 from baseline_mfcc.hmm.search import search

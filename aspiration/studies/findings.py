@@ -5,8 +5,8 @@ from typing import Any
 
 from aspiration.report.pages import write_page
 from aspiration.report.tables import Table, number, percent, spaced
-from baseline_mfcc.files import write_json
-from baseline_mfcc.outputs import Output
+from baseline_mfcc.runtime.files import write_json
+from baseline_mfcc.runtime.outputs import Output
 
 FORMAT = 1
 Figures = dict[str, dict[str, Any]]  # by row, then by column

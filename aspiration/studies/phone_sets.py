@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from aspiration.align import free_decoding
+from aspiration.align.hybrid import HybridModel
+from aspiration.align.variant_decoding import best_variants
 from aspiration.evaluate import planting
 from aspiration.evaluate.judgements import read_judgements
 from aspiration.report.pages import new_figure, svg
@@ -15,13 +18,10 @@ from aspiration.studies.planted import spoken_forms
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.records import Corpus, Utterance, seeded
 from baseline_mfcc.corpus.timit import read_labels
-from baseline_mfcc.errors import UtteranceError
-from baseline_mfcc.hmm import features, free_decoding
-from baseline_mfcc.hmm.hybrid import HybridModel
+from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.labels import to_alignment
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.search import NOT_ALIGNED, search
-from baseline_mfcc.hmm.variant_decoding import best_variants
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.edits import Counts, count_edits, total
 from baseline_mfcc.lexicon.phone_maps import read_phone_map
@@ -29,6 +29,7 @@ from baseline_mfcc.lexicon.plans import exact_plan
 from baseline_mfcc.lexicon.rules import Rule
 from baseline_mfcc.lexicon.variants import Accent
 from baseline_mfcc.lexicon.words import Lexicon, Pronunciation, Word
+from baseline_mfcc.runtime.errors import UtteranceError
 
 TOP = 5
 LEXICON = Lexicon("en")

@@ -11,19 +11,19 @@ import numpy as np
 from aspiration.acoustics import contours
 from aspiration.acoustics.landmarks import paper_landmarks, unvoiced_onsets
 from aspiration.acoustics.learned_landmarks import fused_landmarks, landmark_chances
-from aspiration.aligner import Aligner
+from aspiration.align.aligner import Aligner
+from aspiration.align.tokens import excerpts_of
 from aspiration.studies.findings import Findings, share
-from aspiration.tokens import excerpts_of
 from aspiration.training import landmarks as learning
 from aspiration.training.landmark_marks import Marked, match_marks, read_marked
 from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.corpus.textgrid import Interval
 from baseline_mfcc.corpus.timit import read_labels
-from baseline_mfcc.errors import InputError
 from baseline_mfcc.hmm.labels import to_phones
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.edits import pair_up
 from baseline_mfcc.lexicon.phone_maps import read_phone_map
+from baseline_mfcc.runtime.errors import InputError
 
 FOLDS = 3
 Errors = dict[str, list[np.ndarray]]  # by case: each token's burst and vowel-onset errors in ms

@@ -6,18 +6,18 @@ from functools import partial
 
 import numpy as np
 
-from aspiration.aligner import Aligner
+from aspiration.align.aligner import Aligner
+from aspiration.align.tokens import Plosive, Speech
 from aspiration.detectors.base import TokenDetector
 from aspiration.detectors.mfcc_hmm import MfccHmm
 from aspiration.detectors.observations import Observed, TokenSet, observe
 from aspiration.evaluate import metrics
 from aspiration.evaluate.folds import Fold, make_folds
-from aspiration.tokens import Plosive, Speech
 from baseline_mfcc.corpus.records import Utterance, evenly
-from baseline_mfcc.errors import InputError
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.kaldi.jobs import Jobs
-from baseline_mfcc.sources import Source
+from baseline_mfcc.runtime.errors import InputError
+from baseline_mfcc.train.sources import Source
 
 COPIES, EFFORT = 2, 2
 ENGLISH_UTTERANCES = 400  # for women's voices and aspirated /p/; more would outweigh the four-way contrast

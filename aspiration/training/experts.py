@@ -14,15 +14,15 @@ from aspiration.assess.expert_model import SENTENCE_SCORES, ExpertModel
 from aspiration.assess.scorer import Scorer
 from aspiration.evaluate import planting
 from aspiration.evaluate.judgements import Judgement, read_judgements
+from aspiration.nets.fitting import Batch, fit, sigmoid
+from aspiration.nets.layers import Conv, Network
 from aspiration.training.embeddings import EmbeddingLearner
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.records import Utterance, evenly, seeded
 from baseline_mfcc.hmm import features as mfcc
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.words import Word
-from baseline_mfcc.network.fitting import Batch, fit, sigmoid
-from baseline_mfcc.network.layers import Conv, Network
-from baseline_mfcc.sources import Source
+from baseline_mfcc.train.sources import Source
 
 LAYERS = [Conv(48, 1), Conv(48, 3), Conv(48, 3), Conv(2 + len(SENTENCE_SCORES), 1)]
 MEMBERS, BATCH, EPOCHS, FEWEST_STEPS = 4, 32, 10, 150

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aspiration.tokens import Plosive, find_plosives
+from aspiration.align.tokens import Plosive, find_plosives
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.corpus.textgrid import Interval, find_tier, read_tiers

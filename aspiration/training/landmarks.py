@@ -6,16 +6,15 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from aspiration.acoustics import contours, degradations, landmarks, learned_landmarks
+from aspiration.acoustics import contours, degradations, distortions, landmarks, learned_landmarks
 from aspiration.acoustics.excerpts import Excerpts, join
 from aspiration.acoustics.landmarks import OnsetTree
 from aspiration.acoustics.periodicity import voice_band
 from aspiration.acoustics.signals import row_spectra
-from aspiration.tokens import excerpts_of
+from aspiration.align.tokens import excerpts_of
+from aspiration.nets.fitting import Batch, fit, softmax
+from aspiration.nets.layers import Conv, Network
 from aspiration.training.landmark_marks import Marked
-from baseline_mfcc.network import distortions
-from baseline_mfcc.network.fitting import Batch, fit, softmax
-from baseline_mfcc.network.layers import Conv, Network
 
 ALIGNER_LAG_S, ALIGNER_ERROR_S = 0.005, 0.012
 COPIES = 12

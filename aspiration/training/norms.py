@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from aspiration.aligner import Aligner
+from aspiration.align.aligner import Aligner
 from aspiration.assess.prosody import Norms, Prosody, duration_keys, length, measure_prosody
 from aspiration.measurements import Measurements, measure
+from aspiration.nets.fitting import softmax
 from baseline_mfcc.corpus.records import Utterance, evenly
 from baseline_mfcc.hmm.alignment import Alignment
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.phones import is_vowel
-from baseline_mfcc.network.fitting import softmax
-from baseline_mfcc.sources import Source
+from baseline_mfcc.train.sources import Source
 
 MOST_UTTERANCES = 400
 FEWEST_EXAMPLES = 8

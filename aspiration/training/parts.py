@@ -10,31 +10,31 @@ import numpy as np
 
 from aspiration import bundled
 from aspiration.acoustics.learned_landmarks import LandmarkModel
+from aspiration.align.hybrid import NETWORK_FILE
+from aspiration.align.loading import own_model
 from aspiration.detectors.mfcc_hmm import MfccHmm
 from aspiration.detectors.registry import detector_file, trainable
 from aspiration.evaluate.judgements import SCORES_FILE, doubted_phones
-from aspiration.training import detectors, experts
+from aspiration.nets.layers import save_arrays
+from aspiration.training import detectors, experts, hybrid_training
 from aspiration.training import landmarks as landmark_learning
 from aspiration.training.landmark_marks import read_marked
 from aspiration.training.norms import learn_norms
 from baseline_mfcc.corpus.kaldi_dir import write_kaldi_dir
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.records import evenly, write_failures
-from baseline_mfcc.errors import InputError
-from baseline_mfcc.files import write_json
-from baseline_mfcc.hmm import bilingual, hybrid_training, stream_training
-from baseline_mfcc.hmm.data_dir import extract
-from baseline_mfcc.hmm.hybrid import NETWORK_FILE
-from baseline_mfcc.hmm.loading import own_model
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.phone_sets import BILINGUAL_SETS
 from baseline_mfcc.hmm.streams import FOLDER as STREAMS_FOLDER
-from baseline_mfcc.hmm.training import MODEL_FILES, TrainOptions, train
 from baseline_mfcc.kaldi.jobs import Jobs
-from baseline_mfcc.network.layers import save_arrays
-from baseline_mfcc.outputs import file_digest, open_output, package_digest
-from baseline_mfcc.progress import log
-from baseline_mfcc.sources import Source, all_failures, fingerprint
+from baseline_mfcc.runtime.errors import InputError
+from baseline_mfcc.runtime.files import write_json
+from baseline_mfcc.runtime.outputs import file_digest, open_output, package_digest
+from baseline_mfcc.runtime.progress import log
+from baseline_mfcc.train import bilingual, stream_training
+from baseline_mfcc.train.data_dir import extract
+from baseline_mfcc.train.sources import Source, all_failures, fingerprint
+from baseline_mfcc.train.training import MODEL_FILES, TrainOptions, train
 
 ACOUSTIC = ("final.mdl", NETWORK_FILE)
 MEASURING = (*ACOUSTIC, bundled.LANDMARKS_FILE)

@@ -12,7 +12,7 @@ from typing import IO, Any
 import numpy as np
 
 from baseline_mfcc.corpus.records import Utterance
-from baseline_mfcc.errors import UtteranceError
+from baseline_mfcc.runtime.errors import UtteranceError
 
 RATE = 16000
 LOWEST_RATE, HIGHEST_RATE = 4000, 384000
@@ -41,7 +41,7 @@ def decode(file: IO[bytes], name: str, longest_s: float = LONGEST_UTTERANCE_S, r
 
     too_long = UtteranceError(f"{name} is longer than the limit of {longest_s:g} s. Cut it into shorter parts.")
     try:
-        with av.open(file, mode="r", options=OPEN_OPTIONS, metadata_errors="ignore") as container:
+        with av.open(file, mode="r", options=OPEN_OPTIONS) as container:
             if not container.streams.audio:
                 raise UtteranceError(f"{name} holds no audio. Check the file.")
             stream = container.streams.audio[0]

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from baseline_mfcc.corpus.records import Corpus, Failure, Utterance
-from baseline_mfcc.errors import InputError
-from baseline_mfcc.files import numbered_lines
+from baseline_mfcc.runtime.errors import InputError
+from baseline_mfcc.runtime.files import numbered_lines
 
 # invalidated.tsv is left out: listeners found that those clips do not say their sentence.
 LISTS = ("validated.tsv", "train.tsv", "dev.tsv", "test.tsv", "other.tsv")

@@ -7,8 +7,8 @@ from pathlib import Path
 from baseline_mfcc.corpus.audio import AUDIO_SUFFIXES
 from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.corpus.textgrid import PAUSE_LABELS, find_tier, read_tiers
-from baseline_mfcc.errors import InputError
-from baseline_mfcc.files import nfc, read_text
+from baseline_mfcc.runtime.errors import InputError
+from baseline_mfcc.runtime.files import nfc, read_text
 
 TRANSCRIPT_SUFFIXES = (".lab", ".txt", ".textgrid")
 Files = dict[str, dict[str, Path]]

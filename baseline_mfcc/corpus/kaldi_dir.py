@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from baseline_mfcc.corpus.records import Corpus, Utterance, table_key
-from baseline_mfcc.errors import InputError, UtteranceError
-from baseline_mfcc.files import nfc, numbered_lines, write_lines
+from baseline_mfcc.runtime.errors import InputError, UtteranceError
+from baseline_mfcc.runtime.files import nfc, numbered_lines, write_lines
 
 
 def read_keyed(path: Path) -> dict[str, str]:

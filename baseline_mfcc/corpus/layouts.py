@@ -10,7 +10,7 @@ from baseline_mfcc.corpus.librispeech import is_librispeech, read_librispeech
 from baseline_mfcc.corpus.manifests import lhotse_manifests, read_lhotse, read_spreadsheet
 from baseline_mfcc.corpus.records import Corpus
 from baseline_mfcc.corpus.timit import SUBSETS, is_timit, read_timit
-from baseline_mfcc.errors import InputError
+from baseline_mfcc.runtime.errors import InputError
 
 
 def read_corpus(path: Path | str) -> Corpus:

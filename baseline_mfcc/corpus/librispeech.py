@@ -5,7 +5,7 @@ from pathlib import Path
 from baseline_mfcc.corpus.folder import Files, recordings_among
 from baseline_mfcc.corpus.kaldi_dir import read_keyed
 from baseline_mfcc.corpus.records import Corpus, Utterance
-from baseline_mfcc.files import numbered_lines
+from baseline_mfcc.runtime.files import numbered_lines
 
 
 def is_librispeech(files: Files) -> bool:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from baseline_mfcc.corpus.records import Corpus, Utterance
-from baseline_mfcc.errors import InputError
-from baseline_mfcc.files import nfc, read_table
+from baseline_mfcc.runtime.errors import InputError
+from baseline_mfcc.runtime.files import nfc, read_table
 
 LHOTSE_SUFFIXES = (".jsonl", ".jsonl.gz")
 

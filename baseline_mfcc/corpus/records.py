@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from baseline_mfcc.errors import UtteranceError
-from baseline_mfcc.files import write_table
 from baseline_mfcc.kaldi.jobs import Jobs
+from baseline_mfcc.runtime.errors import UtteranceError
+from baseline_mfcc.runtime.files import write_table
 
 R = TypeVar("R")
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from baseline_mfcc.errors import UtteranceError
-from baseline_mfcc.files import nfc, write_text
+from baseline_mfcc.runtime.errors import UtteranceError
+from baseline_mfcc.runtime.files import nfc, write_text
 
 PAUSE_LABELS = {"", "sil", "sp", "<eps>", "<sil>", "!sil", "pau", "h#"}
 

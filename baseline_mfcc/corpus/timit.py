@@ -6,9 +6,9 @@ from baseline_mfcc.corpus.audio import RATE
 from baseline_mfcc.corpus.folder import Files, recordings_among
 from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.corpus.textgrid import Interval
-from baseline_mfcc.errors import InputError, UtteranceError
-from baseline_mfcc.files import numbered_lines, read_text
-from baseline_mfcc.tables import pairs
+from baseline_mfcc.runtime.errors import InputError, UtteranceError
+from baseline_mfcc.runtime.files import numbered_lines, read_text
+from baseline_mfcc.runtime.tables import pairs
 
 SUBSETS = ("train", "core-test")
 

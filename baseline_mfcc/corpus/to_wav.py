@@ -4,7 +4,7 @@ import sys
 
 from baseline_mfcc.corpus.audio import load, wav_bytes
 from baseline_mfcc.corpus.records import Utterance
-from baseline_mfcc.errors import AspirationError
+from baseline_mfcc.runtime.errors import AspirationError
 
 if __name__ == "__main__":
     source, start, end, channel, folder = sys.argv[1:]

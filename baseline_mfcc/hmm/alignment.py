@@ -6,6 +6,7 @@ from pathlib import Path
 
 from baseline_mfcc.corpus.records import table_key
 from baseline_mfcc.corpus.textgrid import Interval, write_textgrid
+from baseline_mfcc.hmm.features import FRAME_S
 from baseline_mfcc.lexicon.words import Pronunciation
 
 SQUEEZED_S, LONGEST_PHONE_S = 0.045, 0.2
@@ -87,3 +88,8 @@ class Alignment:
     def ctm(self, utt: str) -> str:
         key = table_key(utt)
         return "".join(f"{key} 1 {p.start:.3f} {(p.end or 0) - (p.start or 0):.3f} {p.phone}\n" for p in self.spoken())
+
+
+def frame_span(phone: AlignedPhone, frames: int) -> tuple[int, int]:
+    first = min(round((phone.start or 0) / FRAME_S), frames - 1)
+    return first, min(max(round((phone.end or 0) / FRAME_S), first + 1), frames)

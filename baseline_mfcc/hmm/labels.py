@@ -7,10 +7,10 @@ from pathlib import Path
 from baseline_mfcc.corpus.records import Utterance
 from baseline_mfcc.corpus.textgrid import PAUSE_LABELS, Interval, find_tier, read_tiers
 from baseline_mfcc.corpus.timit import read_labels
-from baseline_mfcc.errors import UtteranceError
 from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment
 from baseline_mfcc.lexicon.phone_maps import CLOSURE_MARK, PhoneMap, translate
 from baseline_mfcc.lexicon.words import Pronunciation
+from baseline_mfcc.runtime.errors import UtteranceError
 
 Labels = tuple[list[Interval], list[Interval]]  # words (perhaps none) and phones
 AFFRICATE_OF_CLOSURE = {"t": "tʃ", "d": "dʒ"}

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from baseline_mfcc.errors import InputError, UtteranceError
-from baseline_mfcc.files import read_json, write_json
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.gaussians import Gaussians
 from baseline_mfcc.hmm.phone_sets import Units
 from baseline_mfcc.kaldi.model_files import read_model, read_symbols, read_tree
 from baseline_mfcc.lexicon.phones import SILENCE
 from baseline_mfcc.lexicon.words import Entries, Lexicon
+from baseline_mfcc.runtime.errors import InputError, UtteranceError
+from baseline_mfcc.runtime.files import read_json, write_json
 
 MANIFEST = "model.json"
 FORMAT = 1

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from baseline_mfcc.errors import InputError
 from baseline_mfcc.lexicon.phones import SILENCE, describe, known_phones, nearest
 from baseline_mfcc.lexicon.words import Word
-from baseline_mfcc.tables import pairs
+from baseline_mfcc.runtime.errors import InputError
+from baseline_mfcc.runtime.tables import pairs
 
 BILINGUAL_SETS = ("english-47", "english-52", "hindi-48")
 FEWEST_EXAMPLES = 5  # a rarer phone borrows its fallback's model

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from baseline_mfcc.corpus.textgrid import Interval
-from baseline_mfcc.errors import UtteranceError
 from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment
 from baseline_mfcc.hmm.features import FRAME_S
 from baseline_mfcc.hmm.graph import FILLER, PAUSE, Disfluency, StateGraph, Tag, UnitGraph
 from baseline_mfcc.hmm.model import Evidence, Model
 from baseline_mfcc.lexicon.plans import WordPlan
+from baseline_mfcc.runtime.errors import UtteranceError
 
 # A prompt that fits at none of these beams is not what was said.
 ALIGN_BEAMS = (20.0, 60.0, 150.0)

@@ -15,8 +15,6 @@ import numpy as np
 
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.records import Corpus, Utterance
-from baseline_mfcc.errors import InputError
-from baseline_mfcc.files import numbered_lines, read_text, write_lines
 from baseline_mfcc.hmm.graph import StateGraph, UnitGraph
 from baseline_mfcc.hmm.model import Manifest, Model
 from baseline_mfcc.hmm.phone_sets import Units
@@ -28,7 +26,9 @@ from baseline_mfcc.lexicon.phone_maps import CLOSURE_MARK, PhoneMap, choose_phon
 from baseline_mfcc.lexicon.phones import SILENCE, known_phones, nearest
 from baseline_mfcc.lexicon.plans import blind_plan
 from baseline_mfcc.lexicon.words import Entries, Lexicon, Pronunciation
-from baseline_mfcc.progress import log
+from baseline_mfcc.runtime.errors import InputError
+from baseline_mfcc.runtime.files import numbered_lines, read_text, write_lines
+from baseline_mfcc.runtime.progress import log
 
 USUAL_MFCC_CONF = "--use-energy=false"
 FOLDERS_UP = 3  # exp/<model> lies two below its recipe, and exp/<group>/<model> three

@@ -9,8 +9,6 @@ from baseline_mfcc.corpus.folder import files_by_stem
 from baseline_mfcc.corpus.kaldi_dir import read_keyed
 from baseline_mfcc.corpus.records import Corpus, Utterance, table_key
 from baseline_mfcc.corpus.textgrid import Interval
-from baseline_mfcc.errors import InputError, UtteranceError
-from baseline_mfcc.files import nfc, numbered_lines, read_text
 from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment
 from baseline_mfcc.hmm.features import FRAME_S
 from baseline_mfcc.hmm.labels import Labels, labels_beside, textgrid_labels, to_alignment
@@ -21,6 +19,8 @@ from baseline_mfcc.lexicon.edits import pair_up
 from baseline_mfcc.lexicon.phone_maps import choose_phone_map
 from baseline_mfcc.lexicon.phones import aspiration_pair
 from baseline_mfcc.lexicon.words import Pronunciation, Word, fewest_phones
+from baseline_mfcc.runtime.errors import InputError, UtteranceError
+from baseline_mfcc.runtime.files import nfc, numbered_lines, read_text
 
 WHOLE_SHARE, UNLABELLED_END_S = 0.7, 0.3
 

@@ -5,8 +5,8 @@ import shutil
 from functools import cache
 from pathlib import Path
 
-from baseline_mfcc.errors import KaldiError
-from baseline_mfcc.progress import log
+from baseline_mfcc.runtime.errors import KaldiError
+from baseline_mfcc.runtime.progress import log
 
 PACKAGE = "kaldi ==5.5.1172 cpu*"
 PROBE = "gmm-align-compiled"

@@ -16,9 +16,9 @@ from pathlib import Path
 from subprocess import Popen
 from typing import Any, TypeVar
 
-from baseline_mfcc.errors import InputError, KaldiError
 from baseline_mfcc.kaldi import install, shell
-from baseline_mfcc.progress import track
+from baseline_mfcc.runtime.errors import InputError, KaldiError
+from baseline_mfcc.runtime.progress import track
 
 T = TypeVar("T")
 R = TypeVar("R")

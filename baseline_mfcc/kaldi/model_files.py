@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from baseline_mfcc.errors import InputError
-from baseline_mfcc.files import numbered_lines
 from baseline_mfcc.kaldi.binary import Reader
+from baseline_mfcc.runtime.errors import InputError
+from baseline_mfcc.runtime.files import numbered_lines
 
 PDF_CLASS_KEY = -1
 

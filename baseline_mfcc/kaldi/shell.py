@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from baseline_mfcc.errors import KaldiError
+from baseline_mfcc.runtime.errors import KaldiError
 
 # The watcher holds the read end of a pipe that only this process can write to. However this process
 # ends, even by SIGKILL, the pipe closes and the watcher ends the job's process group.

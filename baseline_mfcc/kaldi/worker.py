@@ -5,7 +5,7 @@ import pickle
 import sys
 from pathlib import Path
 
-from baseline_mfcc.files import atomic
+from baseline_mfcc.runtime.files import atomic
 
 
 def run_task(task: Path) -> None:

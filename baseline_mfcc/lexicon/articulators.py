@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from baseline_mfcc.tables import pairs, table
+from baseline_mfcc.runtime.tables import pairs, table
 
 
 @cache

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from baseline_mfcc.files import nfc
 from baseline_mfcc.lexicon.phones import Language, describe, is_plosive, is_vowel, known_phones
-from baseline_mfcc.tables import pairs, table
+from baseline_mfcc.runtime.files import nfc
+from baseline_mfcc.runtime.tables import pairs, table
 
 VIRAMA, NUKTA, ANUSVARA, CANDRABINDU, VISARGA, AVAGRAHA = "्", "़", "ं", "ँ", "ः", "ऽ"
 IGNORED = re.compile(f"[{AVAGRAHA}\u0951-\u0954\u0971]")  # elision and Vedic accent marks

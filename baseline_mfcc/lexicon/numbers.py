@@ -1,6 +1,6 @@
 """Numbers as words."""
 
-from baseline_mfcc.tables import pairs
+from baseline_mfcc.runtime.tables import pairs
 
 MOST_DIGITS = 12
 

@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import Path
 
 from baseline_mfcc.corpus.textgrid import PAUSE_LABELS
-from baseline_mfcc.errors import InputError
-from baseline_mfcc.files import nfc, numbered_lines, read_table
 from baseline_mfcc.lexicon.phones import known_phones
-from baseline_mfcc.tables import LANG
+from baseline_mfcc.runtime.errors import InputError
+from baseline_mfcc.runtime.files import nfc, numbered_lines, read_table
+from baseline_mfcc.runtime.tables import LANG
 
 READY_MAPS = {"en": ("ipa", "arpabet", "timit", "mfa"), "": ("ipa", "cls", "mfa")}
 NOISE_LABELS = {"spn", "nsn", "lau", "noise", "laughter", "oov", "<unk>", "<oov>", "<noise>"}

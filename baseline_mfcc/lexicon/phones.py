@@ -4,8 +4,8 @@ from collections.abc import Container
 from functools import cache
 from typing import NamedTuple
 
-from baseline_mfcc.errors import InputError
-from baseline_mfcc.tables import table
+from baseline_mfcc.runtime.errors import InputError
+from baseline_mfcc.runtime.tables import table
 
 SILENCE = "sil"
 PLOSIVE_CLASSES = ("unvoiced_stop", "unvoiced_affricate", "voiced_stop", "voiced_affricate")

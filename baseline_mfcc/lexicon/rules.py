@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from baseline_mfcc.errors import InputError
-from baseline_mfcc.files import nfc, numbered_lines
 from baseline_mfcc.lexicon.phones import aspiration_pair, is_vowel, known_phones
-from baseline_mfcc.tables import LANG
+from baseline_mfcc.runtime.errors import InputError
+from baseline_mfcc.runtime.files import nfc, numbered_lines
+from baseline_mfcc.runtime.tables import LANG
 
 DEFAULT_COST = 2.0
 MOST_RULES, MOST_CONTEXT, LONGEST_OUTPUT, DEEPEST_INCLUDE = 1000, 4, 4, 8

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from baseline_mfcc.errors import InputError, UtteranceError
 from baseline_mfcc.lexicon.edits import pair_up
 from baseline_mfcc.lexicon.phones import aspiration_pair, is_plosive
 from baseline_mfcc.lexicon.plans import Choice, Slot, WordPlan
@@ -24,6 +23,7 @@ from baseline_mfcc.lexicon.rules import (
     rule_path,
 )
 from baseline_mfcc.lexicon.words import MOST_REMEMBERED, Entries, Pronunciation, Word, read_lexicon
+from baseline_mfcc.runtime.errors import InputError, UtteranceError
 
 MOST_CHOICES = 32  # for one phone
 LISTED = "lexicon"  # in place of a rule's name, for a variant from a user's lexicon

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from baseline_mfcc.errors import InputError, UtteranceError
-from baseline_mfcc.files import nfc, numbered_lines
 from baseline_mfcc.lexicon import devanagari, english
 from baseline_mfcc.lexicon.numbers import spell_number, spell_ordinal, spell_year
 from baseline_mfcc.lexicon.phone_maps import choose_phone_map, translate
 from baseline_mfcc.lexicon.phones import language
-from baseline_mfcc.tables import pairs
+from baseline_mfcc.runtime.errors import InputError, UtteranceError
+from baseline_mfcc.runtime.files import nfc, numbered_lines
+from baseline_mfcc.runtime.tables import pairs
 
 MOST_WORDS = 12000
 LONGEST_WORD = 100

@@ -5,7 +5,7 @@ from aspiration import bundled
 from aspiration.acoustics.excerpts import cut
 from aspiration.acoustics.landmarks import paper_landmarks
 from aspiration.acoustics.learned_landmarks import fused_landmarks, signed_vot
-from aspiration.tokens import PlosiveBatch
+from aspiration.align.tokens import PlosiveBatch
 
 
 def excerpt(samples, voiced, end_s=0.25):

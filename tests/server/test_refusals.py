@@ -11,8 +11,8 @@ from aspiration.server.app import create_app
 from aspiration.server.guard import Access
 from aspiration.server.uploads import Limits
 from baseline_mfcc.corpus.audio import RATE, read_audio, wav_bytes
-from baseline_mfcc.errors import InputError
-from baseline_mfcc.tables import LANG
+from baseline_mfcc.runtime.errors import InputError
+from baseline_mfcc.runtime.tables import LANG
 
 FORM = {"content-type": "multipart/form-data; boundary=x"}
 

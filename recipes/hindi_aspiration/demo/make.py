@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from baseline_mfcc.corpus import audio
-from baseline_mfcc.files import atomic, remove, write_lines
-from baseline_mfcc.tables import pairs
+from baseline_mfcc.runtime.files import atomic, remove, write_lines
+from baseline_mfcc.runtime.tables import pairs
 
 FOLDER = Path(__file__).parent
 # Each speaker's espeak-ng variant, pitch and words a minute. The name starts with the voice's sex.

@@ -1,0 +1,1 @@
+"""Where each phone was said: acoustic models, the aligner, goodness and variant decoding."""

@@ -1,0 +1,1 @@
+"""Every network: pretrained encoders, their heads, and the small NumPy ones."""

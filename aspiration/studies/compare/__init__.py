@@ -1,0 +1,1 @@
+"""`compare`: Patil and Rao's benchmark of aspiration detectors."""

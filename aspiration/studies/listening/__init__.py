@@ -1,0 +1,1 @@
+"""Patil and Rao's listening test."""

@@ -1,0 +1,1 @@
+"""Errors, files, output folders, progress and tables."""

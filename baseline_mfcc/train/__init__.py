@@ -1,0 +1,1 @@
+"""Data and lang directories, and the training of Gaussian models."""

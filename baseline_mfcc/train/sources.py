@@ -1,0 +1,48 @@
+"""Corpora with their lexicons, as stages that may be skipped take them."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from baseline_mfcc.corpus.records import Corpus, Failure, write_failures
+from baseline_mfcc.lexicon.words import Lexicon
+from baseline_mfcc.runtime.files import read_json
+
+
+class Source(NamedTuple):
+    """A corpus, and the lexicon of its language."""
+
+    corpus: Corpus
+    lexicon: Lexicon
+
+
+def fingerprint(sources: Sequence[Source]) -> list[object] | None:
+    """What the features depend on; None if audio comes from commands, whose output may have changed."""
+    if any(utterance.audio.endswith("|") for corpus, _ in sources for utterance in corpus.utterances):
+        return None
+
+    def version(path: str) -> object:
+        return os.path.exists(path) and (
+            (status := os.stat(path)).st_size,
+            status.st_mtime_ns,
+            status.st_ctime_ns,
+        )
+
+    return [
+        [lexicon.language, lexicon.entries, corpus.failures]
+        + [(replace(utterance, folder=""), version(utterance.audio)) for utterance in corpus.utterances]
+        for corpus, lexicon in sources
+    ]
+
+
+def all_failures(sources: Sequence[Source]) -> list[Failure]:
+    return [failure for corpus, _ in sources for failure in corpus.failures]
+
+
+def restore_failures(sources: Sequence[Source], stored: Path, folder: Path) -> None:
+    """Give the corpora the failures that a stage found, whether or not it was skipped, and write failed.tsv."""
+    for (corpus, _), failures in zip(sources, read_json(stored), strict=True):
+        corpus.failures = [Failure(*failure) for failure in failures]
+    write_failures(folder, all_failures(sources))
