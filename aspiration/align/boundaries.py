@@ -28,8 +28,8 @@ def spectral_change(samples: np.ndarray) -> np.ndarray:
 
 def refine_boundaries(alignment: Alignment, samples: np.ndarray) -> None:
     spoken, salience = list(alignment.spoken()), np.log(spectral_change(samples) + 0.5)
-    ends = {phone.end or 0 for phone in spoken}
-    times = np.array(sorted(ends | {phone.start or 0 for phone in spoken} | {0, alignment.duration}))
+    ends = {phone.end for phone in spoken}
+    times = np.array(sorted(ends | {phone.start for phone in spoken} | {0, alignment.duration}))
     reach = round(REACH_S * RATE / HOP)
     near = (np.rint(times * RATE / HOP).astype(int)[:, None] + np.arange(-reach, reach + 1)).clip(0, len(salience) - 1)
     spreads = np.where([time in ends for time in times], SPREAD_S, AFTER_PAUSE_SPREAD_S)[:, None]
@@ -42,4 +42,4 @@ def refine_boundaries(alignment: Alignment, samples: np.ndarray) -> None:
             new[index] = round(min(max(float(best[index]), low), high), 3)
     moved = dict(zip(old, new, strict=True))
     for phone in spoken:
-        phone.start, phone.end = moved[phone.start or 0], moved[phone.end or 0]
+        phone.start, phone.end = moved[phone.start], moved[phone.end]

@@ -12,7 +12,7 @@ from aspiration.acoustics.excerpts import Excerpts, cut
 from aspiration.acoustics.landmarks import Landmarks, unvoiced_onsets
 from aspiration.acoustics.learned_landmarks import LandmarkModel, landmark_chances, likeliest_landmarks
 from aspiration.nets.wav2vec2 import Embeddings
-from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment
+from baseline_mfcc.hmm.alignment import AlignedWord, Alignment, SpokenPhone
 from baseline_mfcc.lexicon.phones import UNRELIABLY_SPELLED, Language, describe, is_plosive, is_vowel
 
 BATCH = 64  # plosives measured at a time
@@ -112,7 +112,7 @@ def excerpts_of(samples: np.ndarray, plosives: Sequence[Plosive]) -> Excerpts:
 
 def find_plosives(alignment: Alignment, language: Language) -> list[Plosive]:
     spoken = list(alignment.spoken())
-    following = {id(a): b for a, b in itertools.pairwise(spoken) if (b.start or 0) - (a.end or 0) < 0.005}
+    following = {id(a): b for a, b in itertools.pairwise(spoken) if b.start - a.end < 0.005}
     plosives = []
     for word_index, word in enumerate(alignment.words):
         for index, phone in enumerate(word.phones):
@@ -135,7 +135,7 @@ def find_plosives(alignment: Alignment, language: Language) -> list[Plosive]:
     return plosives
 
 
-def _spelled(phone: AlignedPhone) -> bool | None:
+def _spelled(phone: SpokenPhone) -> bool | None:
     row = describe(phone.phone)
     return row.aspirated if row.partner else None
 

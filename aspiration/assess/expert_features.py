@@ -36,7 +36,7 @@ def expert_features(reading: Reading, norms: Norms, neural: bool) -> Features:
     words, prosody = reading.alignment.words, reading.prosody
     spoken = list(reading.alignment.spoken())
     stretch = dict(zip(map(id, spoken), prosody.stretch.tolist(), strict=True))
-    gaps = {id(a): (b.start or 0) - (a.end or 0) for a, b in itertools.pairwise(spoken)}
+    gaps = {id(a): b.start - a.end for a, b in itertools.pairwise(spoken)}
     centred = (prosody.cues - prosody.cues.mean(axis=0)) / [1, 8, 4] if len(prosody.cues) else prosody.cues
     cues = {id(syllable.vowel): row for syllable, row in zip(prosody.syllables, centred.tolist(), strict=True)}
     stress = word_stress(prosody, norms)
@@ -116,7 +116,6 @@ def _embeddings(reading: Reading) -> np.ndarray:
     frames = reading.speech.wav2vec2.layers(NEURAL_LAYERS)
     phones = [phone for word in reading.alignment.words for phone in word.phones]
     means = [
-        np.zeros(frames.shape[1:]) if p.start is None else wav2vec2.mean_over(frames, p.start, p.end or 0)
-        for p in phones
+        np.zeros(frames.shape[1:]) if p.start is None else wav2vec2.mean_over(frames, p.start, p.end) for p in phones
     ]
     return np.array(means, np.float16).reshape(len(phones), -1)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aspiration.acoustics.pitch import pitch_contour, semitones
-from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment, frame_span
+from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment, SpokenPhone, frame_span
 from baseline_mfcc.lexicon.phones import describe, is_vowel
 
 SHORTEST_PAUSE_S = 0.15
@@ -21,16 +21,16 @@ Norms = Mapping[str, Any]
 class Syllable(NamedTuple):
     word: int
     number: int  # of its vowel among the word's expected vowels
-    phones: list[AlignedPhone]
-    vowel: AlignedPhone
+    phones: list[SpokenPhone]
+    vowel: SpokenPhone
 
     @property
     def span(self) -> tuple[float, float]:
-        return self.phones[0].start or 0, self.phones[-1].end or 0
+        return self.phones[0].start, self.phones[-1].end
 
 
 def length(phone: AlignedPhone) -> float:
-    return max((phone.end or 0) - (phone.start or 0), 0.01)
+    return max(phone.seconds, 0.01) if isinstance(phone, SpokenPhone) else 0.01
 
 
 def syllabify(word: AlignedWord, index: int) -> list[Syllable]:
@@ -48,7 +48,7 @@ def syllabify(word: AlignedWord, index: int) -> list[Syllable]:
     return [Syllable(index, numbers[id(spoken[at])], spoken[first:last], spoken[at]) for at, first, last in bounds]
 
 
-def duration_key(phone: AlignedPhone, final: bool) -> str:
+def duration_key(phone: SpokenPhone, final: bool) -> str:
     """Phones last longer under stress, and in the syllable before a pause."""
     return f"{phone.phone}{'ˈ' * (phone.stress == 1)}{'#' * final}"
 
@@ -56,7 +56,7 @@ def duration_key(phone: AlignedPhone, final: bool) -> str:
 def duration_keys(alignment: Alignment) -> list[str]:
     spoken, keys, final = list(alignment.spoken()), [], True
     for phone, after in zip(reversed(spoken), [None, *reversed(spoken)], strict=False):
-        final = final or (after is not None and (after.start or 0) - (phone.end or 0) >= SHORTEST_PAUSE_S)
+        final = final or (after is not None and after.start - phone.end >= SHORTEST_PAUSE_S)
         keys.append(duration_key(phone, final))
         final = final and not is_vowel(phone.phone)
     return keys[::-1]
@@ -110,9 +110,9 @@ def measure_prosody(samples: np.ndarray, alignment: Alignment, norms: Norms) -> 
     spans = np.array([frame_span(syllable.vowel, len(pitch)) for syllable in syllables], int).reshape(-1, 2)
     points = (spans[:, :1] + np.diff(spans) * CONTOUR_POINTS).astype(int)
     cues = [[neutral_of[id(s.vowel)] for s in syllables], level[points].max(axis=1), filled[points].mean(axis=1)]
-    gaps = [(b.start or 0) - (a.end or 0) for a, b in itertools.pairwise(spoken)]
+    gaps = [b.start - a.end for a, b in itertools.pairwise(spoken)]
     pauses = [gap for gap in gaps if gap >= SHORTEST_PAUSE_S]
-    speaking_s = (spoken[-1].end or 0) - (spoken[0].start or 0) - sum(pauses) if spoken else 0
+    speaking_s = spoken[-1].end - spoken[0].start - sum(pauses) if spoken else 0
     median_hz = float(np.median(contour_hz[voiced])) if len(voiced) else None
     return Prosody(syllables, pitch, median_hz, stretch, np.column_stack(cues), filled[points], pauses, speaking_s)
 
@@ -166,7 +166,7 @@ def match(learner: Prosody, model: Prosody) -> Match | None:
     gaps = learner.contours[own] - model.contours[other]
     ratios = np.log([np.ptp(learner.syllables[i].span) / np.ptp(model.syllables[j].span) for i, j in pairs])
     vowels = [learner.syllables[index].vowel for index in own]
-    times = [(vowel.start or 0) + share * length(vowel) for vowel in vowels for share in CONTOUR_POINTS]
+    times = [vowel.start + share * length(vowel) for vowel in vowels for share in CONTOUR_POINTS]
     overlay = zip(times, (model.contours[other] + np.median(gaps)).ravel().tolist(), strict=True)
     return Match(float(gaps.std()), float(ratios.std()), list(overlay))
 

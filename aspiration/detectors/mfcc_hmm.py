@@ -5,7 +5,7 @@ import numpy as np
 from aspiration.align.tokens import Speech
 from aspiration.detectors.base import Detector
 from baseline_mfcc.hmm import features
-from baseline_mfcc.hmm.alignment import AlignedPhone
+from baseline_mfcc.hmm.alignment import SpokenPhone
 from baseline_mfcc.hmm.graph import StateGraph, UnitGraph
 from baseline_mfcc.hmm.model import Evidence, Model
 from baseline_mfcc.hmm.search import best_path, score_columns
@@ -31,15 +31,15 @@ class MfccHmm(Detector):
         phones = [speech.alignment.words[p.word_index].phones[p.phone_index] for p in speech.plosives]
         return np.array([self._choose(spoken, index_of[id(phone)], evidence) for phone in phones])
 
-    def _choose(self, spoken: list[AlignedPhone], index: int, evidence: Evidence) -> float:
+    def _choose(self, spoken: list[SpokenPhone], index: int, evidence: Evidence) -> float:
         phone = spoken[index]
-        start, end = phone.start or 0, phone.end or 0
-        before = [p for p in spoken[max(index - 1, 0) : index] if start - (p.end or 0) < 0.005]
-        after = [p for p in spoken[index + 1 : index + 2] if (p.start or 0) - end < 0.005]
-        first = max(0, round(((before[0].start or 0) if before else start - PAUSE_CONTEXT_S) / features.FRAME_S))
+        start, end = phone.start, phone.end
+        before = [p for p in spoken[max(index - 1, 0) : index] if start - p.end < 0.005]
+        after = [p for p in spoken[index + 1 : index + 2] if p.start - end < 0.005]
+        first = max(0, round((before[0].start if before else start - PAUSE_CONTEXT_S) / features.FRAME_S))
         last = min(
             evidence.frames,
-            round(((after[0].end or 0) if after else end + PAUSE_CONTEXT_S) / features.FRAME_S),
+            round((after[0].end if after else end + PAUSE_CONTEXT_S) / features.FRAME_S),
         )
         local = Evidence(
             last - first, lambda a, b, pdfs: evidence.scores(first + a, first + b, pdfs), evidence.pdf_count
@@ -58,5 +58,5 @@ class MfccHmm(Detector):
         return found[1] if found else -np.inf
 
 
-def _either(neighbour: AlignedPhone) -> tuple[str, ...]:
+def _either(neighbour: SpokenPhone) -> tuple[str, ...]:
     return aspiration_pair(neighbour.phone)

@@ -80,7 +80,7 @@ class Analyser:
                 tokens += self._tokens(planted.words, said, evidence, tracks)
         if self.timit:
             alignment = Alignment(
-                [AlignedWord("", to_phones(read_labels(utterance, ".phn"), read_phone_map("timit")))], 0
+                [AlignedWord("", [*to_phones(read_labels(utterance, ".phn"), read_phone_map("timit"))])], 0
             )
         expected = expected_streams(alignment, evidence.frames)
         counts = np.zeros((len(SYSTEMS), expected.shape[1], max(map(len, stream_classes().values())), 2))

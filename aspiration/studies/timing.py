@@ -64,7 +64,7 @@ def _onset_errors(aligner: Aligner, utterance: Utterance) -> list[float]:
     ours = list(replace(aligner, blind=False).align(utterance)[1].spoken())
     theirs = to_phones(read_labels(utterance, ".phn"), read_phone_map("timit"))
     pairs = pair_up([phone.phone for phone in ours], [phone.phone for phone in theirs])
-    return [1000 * ((ours[i].start or 0) - (theirs[j].start or 0)) for i, j in pairs if i is not None and j is not None]
+    return [1000 * (ours[i].start - theirs[j].start) for i, j in pairs if i is not None and j is not None]
 
 
 def study_timing(corpora: Sequence[Corpus], aligner: Aligner, jobs: Jobs, landmarks: bool) -> Findings:

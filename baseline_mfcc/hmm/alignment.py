@@ -13,34 +13,54 @@ SQUEEZED_S, LONGEST_PHONE_S = 0.045, 0.2
 
 
 @dataclass(slots=True)
-class AlignedPhone:
+class SpokenPhone:
     phone: str  # as the prompt expects it
-    said: str | None  # the variant that fitted best; None if it was left out
-    start: float | None = None
-    end: float | None = None
+    said: str  # the variant that fitted best
+    start: float
+    end: float
     stress: int = 0
     release: float | None = None  # where the closure ends, if the model has a unit for that
     rule: str = ""
     accepted: bool = True
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+
+@dataclass(slots=True)
+class UnsaidPhone:
+    """An expected phone that was left out, alone or with its word."""
+
+    phone: str
+    stress: int = 0
+    rule: str = ""
+    accepted: bool = False
+    said: None = None
+    start: None = None
+    end: None = None
+
+
+AlignedPhone = SpokenPhone | UnsaidPhone
 
 
 @dataclass(slots=True)
 class AlignedWord:
     text: str
     phones: list[AlignedPhone]
-    inserted: list[AlignedPhone] = field(default_factory=list)
+    inserted: list[SpokenPhone] = field(default_factory=list)
 
-    def spoken(self) -> list[AlignedPhone]:
+    def spoken(self) -> list[SpokenPhone]:
         """Expected and added phones that were said, in order."""
-        spoken = [phone for phone in self.phones + self.inserted if phone.start is not None]
-        return sorted(spoken, key=lambda phone: phone.start or 0) if self.inserted else spoken
+        spoken = [phone for phone in [*self.phones, *self.inserted] if isinstance(phone, SpokenPhone)]
+        return sorted(spoken, key=lambda phone: phone.start) if self.inserted else spoken
 
     def pronunciation(self) -> Pronunciation:
         return Pronunciation(tuple(p.phone for p in self.phones), tuple(p.stress for p in self.phones))
 
     def span(self) -> tuple[float, float] | None:
         spoken = self.spoken()
-        return (spoken[0].start or 0, spoken[-1].end or 0) if spoken else None
+        return (spoken[0].start, spoken[-1].end) if spoken else None
 
 
 @dataclass(slots=True)
@@ -49,13 +69,13 @@ class Alignment:
     duration: float
     extras: list[Interval] = field(default_factory=list)  # repeated words, and unlabelled speech outside the prompt
 
-    def spoken(self) -> Iterator[AlignedPhone]:
+    def spoken(self) -> Iterator[SpokenPhone]:
         return (phone for word in self.words for phone in word.spoken())
 
     def fit_to(self, duration: float) -> None:
         """End at the audio's exact length rather than at a whole frame."""
         for phone in self.spoken():
-            if phone.end is not None and phone.end > min(duration, self.duration - 0.001):
+            if phone.end > min(duration, self.duration - 0.001):
                 phone.end = int(duration * 1000) / 1000
         self.duration = duration
 
@@ -65,21 +85,21 @@ class Alignment:
         A very wrong sound at a word's edge fits better as other speech, and the expected phone then hides in a
         few frames of its neighbour.
         """
-        squeezed = [p for p in self.spoken() if (p.end or 0) - (p.start or 0) < SQUEEZED_S]
+        squeezed = [p for p in self.spoken() if p.seconds < SQUEEZED_S]
         starting, ending, kept = {p.start: p for p in squeezed}, {p.end: p for p in squeezed}, []
         for extra in self.extras:
             beside = [phone for phone in (starting.get(extra.end), ending.get(extra.start)) if phone]
             if extra.label or not beside or extra.end - extra.start > LONGEST_PHONE_S:
                 kept.append(extra)
                 continue
-            phone = min(beside, key=lambda phone: round((phone.end or 0) - (phone.start or 0), 3))
-            phone.start, phone.end = min(phone.start or 0, extra.start), max(phone.end or 0, extra.end)
+            phone = min(beside, key=lambda phone: round(phone.seconds, 3))
+            phone.start, phone.end = min(phone.start, extra.start), max(phone.end, extra.end)
         self.extras = kept
 
     def tiers(self) -> dict[str, list[Interval]]:
         return {
             "words": [Interval(*span, word.text) for word in self.words if (span := word.span())],
-            "phones": [Interval(p.start or 0, p.end or 0, p.phone) for p in self.spoken()],
+            "phones": [Interval(p.start, p.end, p.phone) for p in self.spoken()],
         }
 
     def write_textgrid(self, path: Path, more_tiers: dict[str, list[Interval]] | None = None) -> None:
@@ -87,9 +107,9 @@ class Alignment:
 
     def ctm(self, utt: str) -> str:
         key = table_key(utt)
-        return "".join(f"{key} 1 {p.start:.3f} {(p.end or 0) - (p.start or 0):.3f} {p.phone}\n" for p in self.spoken())
+        return "".join(f"{key} 1 {p.start:.3f} {p.seconds:.3f} {p.phone}\n" for p in self.spoken())
 
 
-def frame_span(phone: AlignedPhone, frames: int) -> tuple[int, int]:
-    first = min(round((phone.start or 0) / FRAME_S), frames - 1)
-    return first, min(max(round((phone.end or 0) / FRAME_S), first + 1), frames)
+def frame_span(phone: SpokenPhone, frames: int) -> tuple[int, int]:
+    first = min(round(phone.start / FRAME_S), frames - 1)
+    return first, min(max(round(phone.end / FRAME_S), first + 1), frames)

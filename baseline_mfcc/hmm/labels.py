@@ -7,7 +7,7 @@ from pathlib import Path
 from baseline_mfcc.corpus.records import Utterance
 from baseline_mfcc.corpus.textgrid import PAUSE_LABELS, Interval, find_tier, read_tiers
 from baseline_mfcc.corpus.timit import read_labels
-from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment
+from baseline_mfcc.hmm.alignment import AlignedWord, Alignment, SpokenPhone
 from baseline_mfcc.lexicon.phone_maps import CLOSURE_MARK, PhoneMap, translate
 from baseline_mfcc.lexicon.words import Pronunciation
 from baseline_mfcc.runtime.errors import UtteranceError
@@ -30,9 +30,9 @@ def labels_beside(utterance: Utterance) -> Labels:
     return textgrid_labels(grid) if grid.exists() else (read_labels(utterance, ".wrd"), read_labels(utterance, ".phn"))
 
 
-def to_phones(labels: Sequence[Interval], mapping: PhoneMap) -> list[AlignedPhone]:
+def to_phones(labels: Sequence[Interval], mapping: PhoneMap) -> list[SpokenPhone]:
     """Pauses are dropped, and a closure is joined to its release."""
-    phones: list[AlignedPhone] = []
+    phones: list[SpokenPhone] = []
     closure = None
     for start, end, label in labels:
         name = translate(label, mapping) or ""
@@ -41,7 +41,7 @@ def to_phones(labels: Sequence[Interval], mapping: PhoneMap) -> list[AlignedPhon
             phones[-1].release, phones[-1].end = start, end
         elif name:
             (phone,), (stress,) = Pronunciation.from_marked([name.removesuffix(CLOSURE_MARK)])
-            phones.append(AlignedPhone(phone, phone, start, end, stress))
+            phones.append(SpokenPhone(phone, phone, start, end, stress))
         closure = name[:-1] if name.endswith(CLOSURE_MARK) else None
     return phones
 
@@ -54,13 +54,13 @@ def to_alignment(
     words = [word for word in words if word.label.lower() not in PAUSE_LABELS]
     if not phones:
         raise UtteranceError("Its alignment has no phones. Align it again.")
-    if (phones[-1].end or 0) > duration + OVERSHOOT_S:
+    if phones[-1].end > duration + OVERSHOOT_S:
         raise UtteranceError(
             f"Its alignment ends at {phones[-1].end} s, but its audio at {duration:.2f} s. "
             "Give times from the utterance's start, for this very recording."
         )
     aligned, starts = [AlignedWord(word.label, []) for word in words], [word.start for word in words]
     for phone in phones:
-        middle = ((phone.start or 0) + (phone.end or 0)) / 2
+        middle = (phone.start + phone.end) / 2
         aligned[max(0, bisect_right(starts, middle) - 1)].phones.append(phone)
     return Alignment(aligned, duration)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from baseline_mfcc.corpus.textgrid import Interval
-from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment
+from baseline_mfcc.hmm.alignment import AlignedWord, Alignment, SpokenPhone, UnsaidPhone
 from baseline_mfcc.hmm.features import FRAME_S
 from baseline_mfcc.hmm.graph import FILLER, PAUSE, Disfluency, StateGraph, Tag, UnitGraph
 from baseline_mfcc.hmm.model import Evidence, Model
@@ -152,7 +152,7 @@ def _alignment(plan: Sequence[WordPlan], segments: list[Segment], duration: floa
 
 def _word(plan: WordPlan, segments: list[Segment]) -> AlignedWord:
     form = plan.forms[segments[0].tag.form if segments else 0]
-    said: dict[int, list[AlignedPhone]] = {}
+    said: dict[int, list[SpokenPhone]] = {}
     for tag, start, end in segments:
         if tag.unit:
             phone = said[tag.slot][-1]
@@ -160,7 +160,7 @@ def _word(plan: WordPlan, segments: list[Segment]) -> AlignedWord:
         else:
             choice = form[tag.slot].choices[tag.choice]
             name = choice.phones[tag.phone]
-            phone = AlignedPhone(name, name, start, end, 0, None, choice.rule, choice.accepted)
+            phone = SpokenPhone(name, name, start, end, 0, None, choice.rule, choice.accepted)
             said.setdefault(tag.slot, []).append(phone)
     word = AlignedWord(plan.text, [])
     for index, slot in enumerate(form):
@@ -174,6 +174,6 @@ def _word(plan: WordPlan, segments: list[Segment]) -> AlignedWord:
         elif slot.phone:
             deletions = [choice for choice in slot.choices if segments and not choice.phones]
             rule, accepted = min(deletions, key=lambda choice: choice.cost)[2:] if deletions else ("", False)
-            word.phones.append(AlignedPhone(slot.phone, None, stress=slot.stress, rule=rule, accepted=accepted))
+            word.phones.append(UnsaidPhone(slot.phone, slot.stress, rule, accepted))
         word.inserted += phones
     return word

@@ -3,13 +3,14 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from baseline_mfcc.corpus.folder import files_by_stem
 from baseline_mfcc.corpus.kaldi_dir import read_keyed
 from baseline_mfcc.corpus.records import Corpus, Utterance, table_key
 from baseline_mfcc.corpus.textgrid import Interval
-from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment
+from baseline_mfcc.hmm.alignment import AlignedWord, Alignment, UnsaidPhone
 from baseline_mfcc.hmm.features import FRAME_S
 from baseline_mfcc.hmm.labels import Labels, labels_beside, textgrid_labels, to_alignment
 from baseline_mfcc.kaldi.jobs import Jobs
@@ -80,7 +81,7 @@ class UserAlignments:
         projected = project(alignment, words)
         for phone in projected.spoken():
             phone.phone = phone.said or phone.phone
-        return Alignment([AlignedWord(word.text, word.spoken()) for word in projected.words], duration)
+        return Alignment([AlignedWord(word.text, [*word.spoken()]) for word in projected.words], duration)
 
 
 def project(alignment: Alignment, words: Sequence[Word]) -> Alignment:
@@ -90,25 +91,23 @@ def project(alignment: Alignment, words: Sequence[Word]) -> Alignment:
 
     def match(forms: list[Pronunciation]) -> list[AlignedWord]:
         result = [
-            AlignedWord(
-                word.text,
-                [AlignedPhone(p, None, stress=s, accepted=False) for p, s in zip(*form, strict=True)],
-            )
+            AlignedWord(word.text, [UnsaidPhone(phone, stress) for phone, stress in zip(*form, strict=True)])
             for word, form in zip(words, forms, strict=True)
         ]
-        expected = [(word, phone) for word in result for phone in word.phones]
+        places = [(word, index) for word in result for index in range(len(word.phones))]
+        expected = [aspiration_pair(word.phones[index].phone)[0] for word, index in places]
         owner = result[0]
-        for i, j in pair_up([aspiration_pair(phone.phone)[0] for _, phone in expected], heard):
-            owner, phone = expected[i] if i is not None else (owner, AlignedPhone(said[j or 0].phone, None))
-            if j is not None:
-                phone.said, phone.start, phone.end, phone.release = (
-                    said[j].phone,
-                    said[j].start,
-                    said[j].end,
-                    said[j].release,
-                )
-                phone.accepted = i is not None and aspiration_pair(phone.phone)[0] == heard[j]
-                owner.inserted += [phone] * (i is None)
+        for i, j in pair_up(expected, heard):
+            if i is not None:
+                owner, index = places[i]
+            if j is None:
+                continue
+            if i is None:
+                owner.inserted.append(replace(said[j], accepted=False))
+            else:
+                wanted = owner.phones[index]
+                matches = expected[i] == heard[j]
+                owner.phones[index] = replace(said[j], phone=wanted.phone, stress=wanted.stress, accepted=matches)
         return result
 
     first = match([word.pronunciations[0] for word in words])

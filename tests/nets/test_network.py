@@ -9,9 +9,7 @@ from aspiration.nets.layers import Conv, Network, load_arrays, save_arrays
 from baseline_mfcc.runtime.errors import InputError
 
 
-@given(
-    st.sampled_from([3, 128]), st.integers(1, 5), st.integers(1, 4), st.integers(1, 2), st.integers(1, 30)
-)
+@given(st.sampled_from([3, 128]), st.integers(1, 5), st.integers(1, 4), st.integers(1, 2), st.integers(1, 30))
 def test_a_layer_is_a_zero_padded_convolution(channels, kernel, dilation, stride, frames):
     rng = np.random.default_rng(frames)
     network = Network.random(channels, [Conv(2, kernel, dilation, stride)], rng)
