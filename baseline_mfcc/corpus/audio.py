@@ -6,7 +6,6 @@ import subprocess
 import wave
 from collections.abc import Iterator
 from functools import lru_cache
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -149,8 +148,19 @@ def from_array(array: Any, rate: int) -> np.ndarray:
     return checked(resample(samples, int(rate)), "The audio")
 
 
-def read_audio(path: Path | str) -> np.ndarray:
-    return checked(loudest_channel(_read_file(str(path), LONGEST_UTTERANCE_S, RATE)), str(path))
+def read_audio(
+    source: str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes], longest_s: float = LONGEST_UTTERANCE_S
+) -> np.ndarray:
+    """A path, a file's bytes, or a binary file object, which is read from where it stands and left open."""
+    if isinstance(source, str | os.PathLike):
+        return checked(loudest_channel(_read_file(os.fspath(source), longest_s, RATE)), os.fspath(source))
+    if isinstance(source, io.TextIOBase):
+        raise UtteranceError("The audio file is open as text. Open it with mode 'rb'.")
+    data = bytes(source) if isinstance(source, bytes | bytearray | memoryview) else source.read()
+    if not data:
+        raise UtteranceError("The audio is empty. Record it again, or rewind the file object.")
+    _check_wav_size(data[:8], len(data), "The audio")
+    return checked(loudest_channel(decode(io.BytesIO(data), "The audio", longest_s)), "The audio")
 
 
 def _read_file(path: str, longest_s: float, rate: int) -> np.ndarray:

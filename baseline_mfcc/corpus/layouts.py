@@ -13,7 +13,7 @@ from baseline_mfcc.corpus.timit import SUBSETS, is_timit, read_timit
 from baseline_mfcc.runtime.errors import InputError
 
 
-def read_corpus(path: Path | str) -> Corpus:
+def read_corpus(path: Path | str, allow_commands: bool = False) -> Corpus:
     """Read any supported layout. `TIMIT:train` and `TIMIT:core-test` pick that corpus's standard lists."""
     path = Path(path)
     root, _, subset = str(path).rpartition(":")
