@@ -22,6 +22,8 @@ class SpokenPhone:
     release: float | None = None  # where the closure ends, if the model has a unit for that
     rule: str = ""
     accepted: bool = True
+    accepted_forms: tuple[str, ...] = ()  # the first phone of each accepted way to say it
+    listed_errors: tuple[str, ...] = ()  # and of each way that the plan lists as an error
 
     @property
     def seconds(self) -> float:
@@ -36,6 +38,8 @@ class UnsaidPhone:
     stress: int = 0
     rule: str = ""
     accepted: bool = False
+    accepted_forms: tuple[str, ...] = ()
+    listed_errors: tuple[str, ...] = ()
     said: None = None
     start: None = None
     end: None = None

@@ -12,7 +12,7 @@ from baseline_mfcc.hmm.alignment import AlignedWord, Alignment, SpokenPhone, Uns
 from baseline_mfcc.hmm.features import FRAME_S
 from baseline_mfcc.hmm.graph import FILLER, PAUSE, Disfluency, StateGraph, Tag, UnitGraph
 from baseline_mfcc.hmm.model import Evidence, Model
-from baseline_mfcc.lexicon.plans import WordPlan
+from baseline_mfcc.lexicon.plans import Slot, WordPlan
 from baseline_mfcc.runtime.errors import UtteranceError
 
 # A prompt that fits at none of these beams is not what was said.
@@ -175,5 +175,13 @@ def _word(plan: WordPlan, segments: list[Segment]) -> AlignedWord:
             deletions = [choice for choice in slot.choices if segments and not choice.phones]
             rule, accepted = min(deletions, key=lambda choice: choice.cost)[2:] if deletions else ("", False)
             word.phones.append(UnsaidPhone(slot.phone, slot.stress, rule, accepted))
+        if slot.phone:
+            word.phones[-1].accepted_forms = _first_phones(slot, accepted=True)
+            word.phones[-1].listed_errors = _first_phones(slot, accepted=False)
         word.inserted += phones
     return word
+
+
+def _first_phones(slot: Slot, accepted: bool) -> tuple[str, ...]:
+    firsts = [choice.phones[0] for choice in slot.choices if choice.phones and choice.accepted == accepted]
+    return tuple(dict.fromkeys(firsts))

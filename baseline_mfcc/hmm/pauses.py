@@ -1,0 +1,115 @@
+"""Cut a recording at its pauses, so that a model hears the same speech however long the reader waited."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from baseline_mfcc.corpus.audio import RATE
+from baseline_mfcc.hmm.features import power_spectra
+
+STEP = 320  # samples: 20 ms, the unit of every length below
+BAND_EDGES_HZ = (150, 900, 2500, 7000)  # voicing, formants and frication, clear of mains hum
+SMOOTHING = 3
+STILL_STEPS = 25  # speech never holds one level in every band for this long
+STILL_RANGE_DB = 7.0
+HELD_SOUND_DB = 10.0  # a still sound this close to the speech's level may be a drawn-out vowel
+LONGEST_HELD_SOUND = 100
+FAINT_DB = 40.0  # below the speech's level: a breath or a rustle
+MARGIN = 12  # of a pause, left with the speech on each side: a weak sound may hide there
+SHORTEST_PAUSE = 15  # after its margins
+LONGEST_SPEECH, SHORTEST_SPEECH = 600, 100
+CUT_STEPS = 15  # speech is cut in the middle of its quietest run of this length
+BLOCK = 2000
+
+
+class Stretch(NamedTuple):
+    """Samples from `start` up to `end`."""
+
+    start: int
+    end: int
+    pause: bool
+
+
+def speech_stretches(samples: np.ndarray) -> list[Stretch]:
+    """Stretches that cover the recording in order: long pauses, and speech in pieces of at most 12 s.
+
+    Each starts on a multiple of STEP. Steady noise alone is one pause.
+    """
+    if len(samples) < (STILL_STEPS + SMOOTHING) * STEP:
+        return [Stretch(0, len(samples), False)]
+    power = _band_power(samples)
+    loudness = power.sum(axis=1)
+    stretches, position = [], 0
+    for start, end in [*_pauses(power), (len(power), len(power))]:
+        while position < start:
+            cut = _next_cut(loudness, position, start)
+            stretches.append(Stretch(position * STEP, cut * STEP, False))
+            position = cut
+        if start < end:
+            stretches.append(Stretch(start * STEP, end * STEP, True))
+        position = end
+    stretches[-1] = stretches[-1]._replace(end=len(samples))
+    return stretches
+
+
+def _band_power(samples: np.ndarray) -> np.ndarray:
+    """Shaped (steps, bands)."""
+    steps = samples[: len(samples) // STEP * STEP].reshape(-1, STEP)
+    edges = np.array(BAND_EDGES_HZ) * STEP // RATE
+    taper = np.hanning(STEP).astype(np.float32)
+    blocks = []
+    for first in range(0, len(steps), BLOCK):
+        spectra = power_spectra(steps[first : first + BLOCK] * taper, STEP)
+        blocks.append(np.add.reduceat(spectra, edges, axis=1)[:, :-1])
+    return np.concatenate(blocks)
+
+
+def _decibels(power: np.ndarray) -> np.ndarray:
+    return 10 * np.log10(power + 1e-20)
+
+
+def _moving_mean(values: np.ndarray, length: int) -> np.ndarray:
+    padding = [(length // 2, length // 2)] + [(0, 0)] * (values.ndim - 1)
+    return sliding_window_view(np.pad(values, padding, "edge"), length, axis=0).mean(axis=-1)
+
+
+def _runs(flags: np.ndarray) -> list[tuple[int, int]]:
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _covered(windows: np.ndarray) -> np.ndarray:
+    """The steps that lie in any of the flagged windows of STILL_STEPS."""
+    return np.convolve(windows, np.ones(STILL_STEPS)) > 0
+
+
+def _pauses(power: np.ndarray) -> list[tuple[int, int]]:
+    """Ranges of steps that hold only steady noise, or only sounds far fainter than the speech."""
+    smooth = _moving_mean(power, SMOOTHING)
+    windows = sliding_window_view(_decibels(smooth), STILL_STEPS, axis=0)
+    ranges = windows.max(axis=2) - windows.min(axis=2)
+    still = _covered(ranges.max(axis=1) < STILL_RANGE_DB)
+    level = _decibels(smooth.sum(axis=1))
+    speech_level = np.quantile(level if still.all() else level[~still], 0.9)
+    for start, end in _runs(still):
+        if end - start < LONGEST_HELD_SOUND and np.median(level[start:end]) > speech_level - HELD_SOUND_DB:
+            still[start:end] = False
+    faint = _covered(sliding_window_view(level, STILL_STEPS).max(axis=1) < speech_level - FAINT_DB)
+
+    pauses = []
+    for start, end in _runs(still | faint):
+        first = start + MARGIN if start else 0
+        last = end - MARGIN if end < len(power) else end
+        if last - first >= SHORTEST_PAUSE:
+            pauses.append((first, last))
+    return pauses
+
+
+def _next_cut(loudness: np.ndarray, start: int, end: int) -> int:
+    """Where the first piece of the speech from `start` to `end` stops."""
+    if end - start <= LONGEST_SPEECH:
+        return end
+    first = start + SHORTEST_SPEECH
+    last = min(start + LONGEST_SPEECH, end - SHORTEST_SPEECH)
+    return first + int(_moving_mean(loudness[first:last], CUT_STEPS).argmin())
