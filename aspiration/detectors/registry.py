@@ -1,9 +1,11 @@
-"""The detectors by name. A new one is a module beside this, and an entry here."""
+"""The detectors by name: this package's, and users' own."""
 
+import uuid
 from collections.abc import Sequence
 from importlib.util import find_spec
 
 from aspiration import bundled
+from aspiration.detectors import plugins
 from aspiration.detectors.ap_gmm import ApGmm
 from aspiration.detectors.base import Calibrated, TokenDetector
 from aspiration.detectors.contour import Contour
@@ -13,8 +15,11 @@ from aspiration.nets.layers import load_arrays
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.runtime.errors import InputError
 
-TRAINED: dict[str, type[TokenDetector]] = {detector.name: detector for detector in (ApGmm, Contour, Neural)}
+BUILT_IN: tuple[type[TokenDetector], ...] = (ApGmm, Contour, Neural)
+ALWAYS_COMPARED = (ApGmm,)
+TRAINED = {detector.name: detector for detector in BUILT_IN}  # a program may add its own
 DEFAULT = Contour.name
+NO_OTHERS = "none"
 NEURAL_PACKAGES = ("torch", "safetensors", "huggingface_hub")
 
 
@@ -23,26 +28,57 @@ def neural_installed() -> bool:
 
 
 def trainable(name: str) -> type[TokenDetector]:
-    if name not in TRAINED:
-        raise InputError(f"There is no detector {name!r}. Use one of {', '.join([*TRAINED, MfccHmm.name])}.")
+    """A detector by its name, by its entry point's, or as `module:Class` or `file.py:Class`."""
     if name == Neural.name and not neural_installed():
         raise InputError('The neural detector needs its extra. In the checkout, run: pip install ".[neural]"')
-    return TRAINED[name]
+    if name in TRAINED:
+        return TRAINED[name]
+    reference = name if ":" in name else plugins.installed().get(name)
+    if not reference:
+        known = ", ".join([*TRAINED, MfccHmm.name, *plugins.installed()])
+        raise InputError(
+            f"There is no detector {name!r}. Use one of {known}, or your own as module:Class or file.py:Class."
+        )
+    detector = plugins.load(reference)
+    if detector.name in (MfccHmm.name, NO_OTHERS) or TRAINED.get(detector.name, detector) is not detector:
+        raise InputError(f"{reference} has the name {detector.name!r}, which is taken. Give it a name of its own.")
+    return detector
+
+
+def _compared_by_default() -> list[str]:
+    """All that need no download."""
+    return [name for name in [*TRAINED, *plugins.installed()] if name != Neural.name]
 
 
 def compared_detectors(names: Sequence[str] | None) -> list[type[TokenDetector]]:
-    """ap-gmm and those named, or by default all that can run here."""
-    names = names or [name for name in TRAINED if name != Neural.name or neural_installed()]
-    return [trainable(name) for name in dict.fromkeys([ApGmm.name, *names]) if name not in ("none", MfccHmm.name)]
+    """ap-gmm and its controls, then those named."""
+    named = [trainable(name) for name in names or _compared_by_default() if name not in (NO_OTHERS, MfccHmm.name)]
+    by_name: dict[str, type[TokenDetector]] = {}
+    for detector in (*ALWAYS_COMPARED, *named):
+        if by_name.setdefault(detector.name, detector) is not detector:
+            raise InputError(f"Two of the detectors have the name {detector.name!r}. Give each a name of its own.")
+    return list(by_name.values())
+
+
+def code_version(detector: type[TokenDetector] | None) -> str:
+    """For a stage's inputs. A user's detector, or anything it imports, may have changed, so it always runs."""
+    return "" if detector is None or detector in BUILT_IN else uuid.uuid4().hex
 
 
 def detector_file(name: str) -> str:
-    return f"detector-{name}.npz"
+    own_name = name if name in TRAINED or name == MfccHmm.name else trainable(name).name
+    return f"detector-{own_name}.npz"
 
 
 def load_detector(name: str, model: Model) -> Calibrated:
     """The model folder's own detector, or else the bundled one."""
     detector_class = None if name == MfccHmm.name else trainable(name)
-    arrays = load_arrays(bundled.own_or_bundled(model.folder, detector_file(name)))
+    path = bundled.own_or_bundled(model.folder, detector_file(name))
+    if not path.exists():
+        raise InputError(
+            f"The model {model.folder} has not learned the detector {name}. Run `aspiration learn detector "
+            f"LANG:CORPUS --name {name} --model MODEL`, then score with that --model."
+        )
+    arrays = load_arrays(path)
     detector = detector_class.from_arrays(arrays) if detector_class else MfccHmm(model)
     return Calibrated(detector, float(arrays["scale"]), float(arrays["unsure"]))
