@@ -1,10 +1,11 @@
-"""What the tables say about phones and languages."""
+"""What the tables say about phones."""
 
 from collections.abc import Container
 from functools import cache
 from typing import NamedTuple
 
-from baseline_mfcc.runtime.errors import InputError
+from baseline_mfcc.lexicon.languages import Language as Language
+from baseline_mfcc.lexicon.languages import language as language
 from baseline_mfcc.runtime.tables import table
 
 SILENCE = "sil"
@@ -18,14 +19,6 @@ class Phone(NamedTuple):
     aspirated: bool = False
     partner: str = ""
     fallback: str = ""
-
-
-class Language(NamedTuple):
-    code: str
-    name: str
-    script: str
-    schwa: str
-    aspiration: str
 
 
 @cache
@@ -66,10 +59,3 @@ def nearest(phone: str, available: Container[str]) -> str | None:
         seen.add(phone)
         phone = describe(phone).fallback
     return None
-
-
-def language(code: str) -> Language:
-    languages = {row["code"]: Language(**row) for row in table("languages.tsv")}
-    if code not in languages:
-        raise InputError(f"There is no language {code!r}. Use one of {', '.join(languages)}.")
-    return languages[code]

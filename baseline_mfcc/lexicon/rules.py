@@ -2,19 +2,21 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from baseline_mfcc.lexicon.languages import Language
 from baseline_mfcc.lexicon.phones import aspiration_pair, is_vowel, known_phones
 from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.runtime.files import nfc, numbered_lines
-from baseline_mfcc.runtime.tables import LANG
+from baseline_mfcc.runtime.tables import LANG, pairs
 
 DEFAULT_COST = 2.0
 MOST_RULES, MOST_CONTEXT, LONGEST_OUTPUT, DEEPEST_INCLUDE = 1000, 4, 4, 8
 EDGE, NOTHING = "#", ("0", "∅")
 GENERAL = "indian"
+SPELLING = "spelling.rules"
 RULE = re.compile(
     r"(?P<name>[\w-]+)\s*:\s*(?P<source>[+-]?\{[^{}]*\}|\S+?)\s*(?:->|→)\s*(?P<output>[^/]+?)"
     r"(?:\s*/(?P<left>[^_]*)_(?P<right>[^_]*?))?(?:\s+cost\s+(?P<cost>\S+))?(?P<accepted>\s+accepted)?"
@@ -68,71 +70,112 @@ def native_rules(lang: str) -> list[Rule]:
     return [rule._replace(accepted=True) for rule in read_rules(LANG / lang / "native.rules", lang)]
 
 
-def read_rules(path: Path, lang: str, including: tuple[Path, ...] = ()) -> list[Rule]:
-    """A rule replaces those of the same name that came from an included file."""
-    vowels = frozenset(filter(is_vowel, known_phones()))
-    classes = {"V": vowels, "C": frozenset(known_phones()) - vowels, EDGE: frozenset([EDGE])}
-    included, own = list[Rule](), list[Rule]()
-    for number, line in numbered_lines(path):
-        line = nfc(line).partition(";")[0].strip()
-        if not line or line[0] == "#":
-            continue
-        try:
-            keyword, _, rest = " ".join(line.split()).partition(" ")
-            if keyword == "include":
-                if path.resolve() in including or len(including) >= DEEPEST_INCLUDE:
-                    raise ValueError("the files include each other, or nest too deep")
-                included += read_rules(rule_path(rest, lang, path.parent), lang, (*including, path.resolve()))
-            elif keyword == "class":
-                name, equals, members = rest.partition("=")
-                if not (equals and re.fullmatch(r"[A-Z]\w*", name.strip()) and members.split()):
-                    raise ValueError("a class is written `class Name = phone phone ...`, with a capital")
-                classes[name.strip()] = _pattern("{" + members + "}", classes).phones
-            else:
-                own.append(_rule(line, classes))
-            if len(own) + len(included) > MOST_RULES:
-                raise ValueError(f"that makes more than the limit of {MOST_RULES} rules")
-        except (ValueError, InputError) as error:
-            raise InputError(f"{path}, line {number}: {error}".rstrip(".") + ".") from None
-    if not own and not included:
-        raise InputError(f"{path} has no rules. Write lines such as `v_for_w: w -> ʋ`.")
-    return [rule for rule in included if rule.name not in {mine.name for mine in own}] + own
+def read_rules(path: Path, lang: str) -> list[Rule]:
+    return _Reader(lambda name, beside: rule_path(name, lang, beside), DEFAULT_COST).read(path)
 
 
-def _rule(line: str, classes: dict[str, frozenset[str]]) -> Rule:
-    if len(line) > 500 or not (parts := RULE.fullmatch(" ".join(line.split()))):
-        raise ValueError(f"`{line[:80]}` is not a rule. Write {FORM}")
-    source = None if parts["source"] in NOTHING else _pattern(parts["source"], classes)
-    output = () if parts["output"] in NOTHING else tuple(map(_phone, parts["output"].split()))
-    left, right = (
-        tuple(_pattern(text, classes) for text in re.findall(r"[+-]?\{[^}]*\}|\S+", parts[side] or ""))
-        for side in ("left", "right")
-    )
-    if source is None and not (output and (left or right)):
-        raise ValueError("an insertion needs phones to add and a context, as in `0 -> ɪ / # _ s C`")
-    if max(len(left), len(right)) > MOST_CONTEXT or len(output) > LONGEST_OUTPUT:
-        raise ValueError(f"the limits are {MOST_CONTEXT} phones of context a side and {LONGEST_OUTPUT} of output")
-    if not re.fullmatch(r"-?\d+(\.\d+)?", parts["cost"] or "0") or not math.isfinite(float(parts["cost"] or 0)):
-        raise ValueError(f"the cost `{parts['cost']}` is not a number such as 1.5")
-    return Rule(
-        parts["name"], source, output, left, right, float(parts["cost"] or DEFAULT_COST), bool(parts["accepted"])
-    )
+def spelling_rules(language: Language) -> list[Rule]:
+    """In order. One that names no cost has cost 0, and always applies. A language with none takes Hindi's."""
+
+    def locate(name: str, beside: Path) -> Path:
+        return LANG / name / SPELLING if name in pairs("languages.tsv") else beside / name
+
+    own = Path(language.folder, SPELLING)
+    return _Reader(locate, 0).read(own if own.exists() else LANG / "hi" / SPELLING)
 
 
-def _phone(text: str) -> str:
-    phone = text.replace("g", "ɡ").replace(":", "ː").replace("\u0361", "")
-    if phone not in known_phones():
-        raise ValueError(f"`{text}` is no phone of lang/phones.tsv and no class. Separate phones with spaces")
-    return phone
+class _Reader:
+    """Reads one file and those that it includes, which share their classes."""
+
+    def __init__(self, locate: Callable[[str, Path], Path], default_cost: float) -> None:
+        self._locate = locate
+        self._default_cost = default_cost
+        self._symbols: set[str] = set()
+        vowels = frozenset(filter(is_vowel, known_phones()))
+        self._classes = {"V": vowels, "C": frozenset(known_phones()) - vowels, EDGE: frozenset([EDGE])}
+
+    def read(self, path: Path, including: tuple[Path, ...] = ()) -> list[Rule]:
+        entries: list[tuple[Rule, bool]] = []  # each rule, and whether it is this file's own
+        for number, line in numbered_lines(path):
+            line = " ".join(nfc(line).partition(";")[0].split())
+            if not line or line[0] == "#":
+                continue
+            try:
+                entries += self._line(line, path, including)
+                if len(entries) > MOST_RULES:
+                    raise ValueError(f"that makes more than the limit of {MOST_RULES} rules")
+            except (ValueError, InputError) as error:
+                raise InputError(f"{path}, line {number}: {error}".rstrip(".") + ".") from None
+        if not entries:
+            raise InputError(f"{path} has no rules. Write lines such as `v_for_w: w -> ʋ`.")
+        return _overridden(entries)
+
+    def _line(self, line: str, path: Path, including: tuple[Path, ...]) -> list[tuple[Rule, bool]]:
+        keyword, _, rest = line.partition(" ")
+        if keyword == "include":
+            if path.resolve() in including or len(including) >= DEEPEST_INCLUDE:
+                raise ValueError("the files include each other, or nest too deep")
+            included = self.read(self._locate(rest, path.parent), (*including, path.resolve()))
+            return [(rule, False) for rule in included]
+        if keyword == "class":
+            name, equals, members = rest.partition("=")
+            if not (equals and re.fullmatch(r"[A-Z]\w*", name.strip()) and members.split()):
+                raise ValueError("a class is written `class Name = phone phone ...`, with a capital")
+            self._classes[name.strip()] = self._pattern("{" + members + "}").phones
+            return []
+        if keyword == "symbols" and path.name == SPELLING:
+            self._symbols.update(rest.split())
+            return []
+        return [(self._rule(line), True)]
+
+    def _rule(self, line: str) -> Rule:
+        if len(line) > 500 or not (parts := RULE.fullmatch(line)):
+            raise ValueError(f"`{line[:80]}` is not a rule. Write {FORM}")
+        source = None if parts["source"] in NOTHING else self._pattern(parts["source"])
+        output = () if parts["output"] in NOTHING else tuple(map(self._phone, parts["output"].split()))
+        left = self._context(parts["left"] or "")
+        right = self._context(parts["right"] or "")
+        if source is None and not (output and (left or right)):
+            raise ValueError("an insertion needs phones to add and a context, as in `0 -> ɪ / # _ s C`")
+        if source and EDGE in source.phones:
+            raise ValueError(f"`{EDGE}` is the word's edge, and belongs in a rule's context")
+        if max(len(left), len(right)) > MOST_CONTEXT or len(output) > LONGEST_OUTPUT:
+            raise ValueError(f"the limits are {MOST_CONTEXT} phones of context a side and {LONGEST_OUTPUT} of output")
+        cost = parts["cost"] or str(self._default_cost)
+        if not re.fullmatch(r"-?\d+(\.\d+)?", cost) or not math.isfinite(float(cost)):
+            raise ValueError(f"the cost `{cost}` is not a number such as 1.5")
+        return Rule(parts["name"], source, output, left, right, float(cost), bool(parts["accepted"]))
+
+    def _context(self, text: str) -> tuple[Pattern, ...]:
+        return tuple(map(self._pattern, re.findall(r"[+-]?\{[^}]*\}|\S+", text)))
+
+    def _phone(self, text: str) -> str:
+        phone = text.replace("g", "ɡ").replace(":", "ː").replace("\u0361", "")
+        if phone not in known_phones() and phone not in self._symbols:
+            raise ValueError(f"`{text}` is no phone of lang/phones.tsv and no class. Separate phones with spaces")
+        return phone
+
+    def _pattern(self, text: str) -> Pattern:
+        """A phone, a class or `{a set}`. A leading + asks for stress, and - for none."""
+        stressed = {"+": True, "-": False}.get(text[0])
+        names = text[stressed is not None :].removeprefix("{").removesuffix("}").split()
+        if not names:
+            raise ValueError(f"`{text}` names no phone")
+        phones = (phone for name in names for phone in self._classes.get(name) or [self._phone(name)])
+        return Pattern(frozenset(phones), stressed)
 
 
-def _pattern(text: str, classes: dict[str, frozenset[str]]) -> Pattern:
-    """A phone, a class or `{a set}`. A leading + asks for stress, and - for none."""
-    stressed = {"+": True, "-": False}.get(text[0])
-    names = text[stressed is not None :].removeprefix("{").removesuffix("}").split()
-    if not names:
-        raise ValueError(f"`{text}` names no phone")
-    return Pattern(frozenset(phone for name in names for phone in classes.get(name) or [_phone(name)]), stressed)
+def _overridden(entries: list[tuple[Rule, bool]]) -> list[Rule]:
+    """A file's own rules take the place of the included ones of the same name."""
+    own: dict[str, list[Rule]] = {}
+    for rule, is_own in entries:
+        if is_own:
+            own.setdefault(rule.name, []).append(rule)
+    replaced = {rule.name for rule, is_own in entries if not is_own and rule.name in own}
+    rules = []
+    for rule, _ in entries:
+        rules += own.pop(rule.name, []) if rule.name in replaced else [rule]
+    return rules
 
 
 def blind_context(rule: Rule) -> Rule:

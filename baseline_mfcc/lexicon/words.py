@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from baseline_mfcc.lexicon import devanagari, english
+from baseline_mfcc.lexicon import english, scripts
 from baseline_mfcc.lexicon.numbers import spell_number, spell_ordinal, spell_year
 from baseline_mfcc.lexicon.phone_maps import choose_phone_map, translate
 from baseline_mfcc.lexicon.phones import language
+from baseline_mfcc.lexicon.spelling import speller
 from baseline_mfcc.runtime.errors import InputError, UtteranceError
 from baseline_mfcc.runtime.files import nfc, numbered_lines
 from baseline_mfcc.runtime.tables import pairs
@@ -20,7 +21,7 @@ LONGEST_WORD = 100
 MOST_PRONUNCIATIONS = 8
 MOST_REMEMBERED = 50000
 SPOKEN_SIGNS = "%&₹$"
-LETTER = "[\u0900-\u0963\u0971-\u097f]"
+LETTER = "[\u0900-\u0963\u0971-\u09e3]"
 PIECE = re.compile(
     rf"(?P<ordinal>\d+(?i:st|nd|rd|th)\b)|(?P<number>\d+(?:,\d{{2,3}})*(?:\.\d+)?)|(?P<devanagari>{LETTER}+)"
     rf"|(?P<sign>[{SPOKEN_SIGNS}])|(?P<latin>(?:(?!{LETTER})[^\W\d_])+(?:'[A-Za-z]+)*)"
@@ -41,6 +42,7 @@ class Pronunciation(NamedTuple):
 class Word(NamedTuple):
     text: str
     pronunciations: tuple[Pronunciation, ...]
+    guessed: bool = False  # no dictionary or spelling rule vouches for them
 
 
 def clean(text: str) -> str:
@@ -70,7 +72,7 @@ def read_lexicon(path: Path) -> Entries:
 
 
 def _is_silent(character: str) -> bool:
-    return unicodedata.category(character)[0] in "PSC" and character not in SPOKEN_SIGNS
+    return unicodedata.category(character)[0] in "PSC" and character not in SPOKEN_SIGNS + "\ufffd"
 
 
 def _trimmed(token: str) -> str:
@@ -105,7 +107,7 @@ class Lexicon:
         }
         if self.language.script == "latin":
             return listed | set(pairs("phone_maps/arpabet.tsv").values()) - {"", "ɾ"}
-        return listed | devanagari.phones(self.language)
+        return listed | speller(self.language).phones()
 
     def _tokens(self, prompt: str) -> list[str]:
         if len(prompt) > MOST_WORDS * 20 or len(spaced := clean(prompt).split()) > MOST_WORDS:
@@ -113,7 +115,7 @@ class Lexicon:
         tokens = []
         for token in spaced:
             # Sanskrit is often typed with a colon for the visarga.
-            token = re.sub(f"(?<={LETTER}):", "ः", token) if self.language.schwa == "keep" else token
+            token = re.sub(f"(?<={LETTER}):", "ः", token) if self.language.code == "sa" else token
             parts = [token] if self._entry(token) else re.split(r"[।॥—…]|--|[,;!?](?!\d)", token)
             tokens += [part if self._entry(part) else _trimmed(part) for part in parts]
         if not any(tokens):
@@ -181,7 +183,7 @@ class Lexicon:
         if listed := self._entry(text):
             return listed
         if kind == "devanagari":
-            return [devanagari.pronounce(text, self.language)]
+            return [list(r.phones) for r in speller(self.language).read(scripts.respell(text))]
         if kind == "latin":
             return self._borrowed(english.pronounce(text))
         if kind == "sign":

@@ -87,7 +87,7 @@ def test_any_rule_file_gives_rules_or_a_message(tmp_path, text):
 
 def test_every_shipped_table_is_whole():
     assert {"indian", "hindi", "marathi", "bengali", "tamil", "telugu", "german", "italian"} <= set(known_l1s("en"))
-    for lang in "en", "hi", "mr", "sa":
+    for lang in "en", "hi", "mr", "sa", "bn":
         assert all(load_accent(lang, l1).phones() <= known_phones().keys() for l1 in [None, *known_l1s(lang)])
     assert {row["phone"] for row in table("articulators.tsv")} == known_phones().keys()
     for name in "english-47", "english-52", "hindi-48":
