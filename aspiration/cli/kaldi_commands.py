@@ -21,6 +21,7 @@ def check(
     lexicon: o.LexiconPath = None,
     nj: o.Nj = None,
     max_failed: o.MaxFailed = o.MAX_FAILED,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Say what a corpus holds and what is wrong with it."""
     from aspiration.cli.runs import conclude, entries, make_jobs
@@ -29,7 +30,7 @@ def check(
     from baseline_mfcc.lexicon.words import Lexicon
     from baseline_mfcc.train.survey import survey
 
-    words, found = Lexicon(lang, entries(lexicon)), read_corpus(corpus)
+    words, found = Lexicon(lang, entries(lexicon)), read_corpus(corpus, allow_commands)
     print(describe_corpus(found, survey(found, words, make_jobs(nj, "local"))))
     conclude(found.failures, found.size, max_failed, None)
 
@@ -55,15 +56,17 @@ def train(
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
     max_failed: o.MaxFailed = o.MAX_FAILED,
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Train a Kaldi GMM-HMM from a flat start."""
     from aspiration.cli.runs import conclude, make_jobs, read_sources
     from baseline_mfcc.runtime.outputs import open_output
     from baseline_mfcc.train import training
-    from baseline_mfcc.train.sources import all_failures
+    from baseline_mfcc.train.sources import all_failures, request_for
 
-    sources = read_sources([f"{lang}:{corpus}", *(also or [])], lexicon)
-    with open_output(out, "train") as output:
+    sources = read_sources([f"{lang}:{corpus}", *(also or [])], lexicon, allow_commands)
+    with open_output(out, "train", request_for(sources, overwrite, max_failed)) as output:
         training.train(
             sources,
             output,
@@ -86,15 +89,19 @@ def align(
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
     max_failed: o.MaxFailed = o.MAX_FAILED,
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Align prompts with their audio: a TextGrid for each utterance, and phones.ctm."""
     from aspiration.align.aligner import Aligner
     from aspiration.batch.aligning import align_corpus
     from aspiration.cli.runs import corpus_run
 
-    with corpus_run("align", corpus, lang, out, nj, cmd, max_failed) as run:
+    with corpus_run("align", corpus, lang, out, nj, cmd, max_failed, overwrite, allow_commands) as run:
         aligner = Aligner(*run.model(model, lexicon, phone_map), blind=False)
-        print(f"{out}: aligned {align_corpus(run.corpus, aligner, run.output, run.jobs)} utterances")
+        count = align_corpus(run.corpus, aligner, run.output, run.jobs)
+        run.publish()
+        print(f"{out}: aligned {count} utterances")
 
 
 def decode(
@@ -110,15 +117,18 @@ def decode(
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
     max_failed: o.MaxFailed = o.MAX_FAILED,
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Recognise phones with a null grammar: lattices, error rates and per_utt."""
     from aspiration.align import free_decoding
     from aspiration.cli.runs import corpus_run
     from baseline_mfcc.runtime.files import write_json
 
-    with corpus_run("decode", corpus, lang, out, nj, cmd, max_failed) as run:
+    with corpus_run("decode", corpus, lang, out, nj, cmd, max_failed, overwrite, allow_commands) as run:
         loaded = run.model(model, lexicon, phone_map)
-        run.output.claim([*free_decoding.FOLDER_CONTENTS, "results.json", "failed.tsv"])
-        result = free_decoding.decode(run.corpus, *loaded, run.output.folder, run.jobs, penalty)
-        write_json(out / "results.json", result.figures())
+        folder = run.output.draft([*free_decoding.FOLDER_CONTENTS, "results.json", "failed.tsv"])
+        result = free_decoding.decode(run.corpus, *loaded, folder, run.jobs, penalty)
+        write_json(folder / "results.json", result.figures())
+        run.publish()
         print(result)

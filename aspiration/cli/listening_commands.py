@@ -27,6 +27,8 @@ def export(
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
     max_failed: o.MaxFailed = o.MAX_FAILED,
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Write shuffled clips of word-initial plosives, a sheet for listeners, and a key."""
     from aspiration.align.aligner import Aligner
@@ -35,10 +37,11 @@ def export(
     from aspiration.studies.listening.agreement import KEY_FILE, LABELS
     from aspiration.studies.listening.export import SHEET_FILE, export_clips
 
-    with corpus_run("listening-test", corpus, lang, out, nj, cmd, max_failed) as run:
+    with corpus_run("listening-test", corpus, lang, out, nj, cmd, max_failed, overwrite, allow_commands) as run:
         loaded, words = run.model(model, lexicon, phone_map)
         detectors = {name: load_detector(name, loaded) for name in detector or (DEFAULT, "ap-gmm", "mfcc-hmm")}
         count = export_clips(run.corpus, Aligner(loaded, words), detectors, run.output, run.jobs, seed, limit)
+        run.publish()
         print(f"{out}: {count} clips. Give each listener clips/ and a copy of {SHEET_FILE}, but not {KEY_FILE}.")
         print(f"The labels are {', '.join(LABELS)}.")
 

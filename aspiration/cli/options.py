@@ -24,7 +24,7 @@ CorpusPath = Annotated[
         "LibriSpeech or Common Voice tree.",
     ),
 ]
-Lang = Annotated[str, Option(metavar="L", help="hi, mr, sa or en.")]
+Lang = Annotated[str, Option(metavar="L", help="hi, mr, sa, bn or en, or the path of your own language folder.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
 ModelPath = Annotated[Path | None, Option("--model", metavar="DIR", help="A model folder in place of the bundled one.")]
 LexiconPath = Annotated[
@@ -48,6 +48,12 @@ Cmd = Annotated[
         envvar="ASPIRATION_CMD",
         help="local, `slurm [srun options]`, or Kaldi's run.pl, queue.pl or slurm.pl.",
     ),
+]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace the results of another command or corpus. Your own files still stay.")
+]
+AllowCommands = Annotated[
+    bool, Option("--allow-commands", help="Run any shell command that the corpus gives for its audio.")
 ]
 MaxFailed = Annotated[
     float,

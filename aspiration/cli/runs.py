@@ -20,7 +20,7 @@ from baseline_mfcc.lexicon.words import Entries, Lexicon, read_lexicon
 from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.runtime.outputs import Output, open_output
 from baseline_mfcc.runtime.progress import log
-from baseline_mfcc.train.sources import Source
+from baseline_mfcc.train.sources import Source, request_for
 
 FAILURES_SHOWN = 3
 
@@ -33,7 +33,7 @@ def entries(path: Path | None) -> Entries:
     return read_lexicon(path) if path else {}
 
 
-def read_sources(named: Sequence[str], lexicon: Path | None = None) -> list[Source]:
+def read_sources(named: Sequence[str], lexicon: Path | None = None, allow_commands: bool = False) -> list[Source]:
     """Corpora given as `language:path`."""
     sources = []
     for name in named:
@@ -41,7 +41,7 @@ def read_sources(named: Sequence[str], lexicon: Path | None = None) -> list[Sour
         if not colon:
             raise InputError(f"{name} has no language. Write it as in hi:{name}.")
         words = Lexicon(lang, entries(lexicon))
-        sources.append(Source(read_corpus(path), words))
+        sources.append(Source(read_corpus(path, allow_commands), words))
     return sources
 
 
@@ -57,12 +57,13 @@ def conclude(failures: Sequence[Failure], total: int, max_failed: float, where: 
         raise typer.Exit(1)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Run:
     corpus: Corpus
     lang: str
     output: Output
     jobs: Jobs
+    published: bool = False
 
     def model(self, folder: Path | None, lexicon: Path | None, phone_map: str | None) -> tuple[Model, Lexicon]:
         model = open_model(folder or bundled.FOLDER, self.lang, phone_map)
@@ -73,14 +74,32 @@ class Run:
     def alignments(self, path: Path, phone_map: str | None) -> UserAlignments:
         return UserAlignments(path, self.corpus, self.lang, phone_map, self.output.scratch)
 
+    def publish(self) -> None:
+        """Add failed.tsv and put the results in place. Call it before saying that they are there."""
+        if not self.published:
+            folder = self.output.folder if self.output._in_place else self.output.draft(["failed.tsv"])
+            write_failures(folder, self.corpus.failures)
+            self.output.publish()
+            self.published = True
+
 
 @contextmanager
 def corpus_run(
-    command: str, path: Path | Corpus, lang: str, out: Path, nj: int | None, cmd: str, max_failed: float
+    command: str,
+    path: Path | Corpus,
+    lang: str,
+    out: Path,
+    nj: int | None,
+    cmd: str,
+    max_failed: float,
+    overwrite: bool = False,
+    allow_commands: bool = False,
 ) -> Iterator[Run]:
-    language(lang)
-    corpus = path if isinstance(path, Corpus) else read_corpus(path)
-    with open_output(out, command) as output:
-        yield Run(corpus, lang, output, make_jobs(nj, cmd, out))
-        write_failures(output.folder, corpus.failures)
+    """The block writes under `run.output.draft(...)`. Its results are published when it ends."""
+    code = language(lang).code
+    corpus = path if isinstance(path, Corpus) else read_corpus(path, allow_commands)
+    with open_output(out, command, request_for([(corpus, code)], overwrite, max_failed)) as output:
+        run = Run(corpus, lang, output, make_jobs(nj, cmd, out))
+        yield run
+        run.publish()
     conclude(corpus.failures, corpus.size, max_failed, out / "failed.tsv")

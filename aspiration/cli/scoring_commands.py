@@ -37,6 +37,8 @@ def score(
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
     max_failed: o.MaxFailed = o.MAX_FAILED,
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Say which sounds of a reading were wrong, and how to fix them."""
     import json
@@ -65,11 +67,14 @@ def score(
 
         utterance = Utterance(source.stem, source.stem, prompt or "", str(source))
         alone = None if prompt is None else Corpus(source, "one recording", [utterance])
-        with corpus_run("score", alone or source, lang, out or Path(), nj, cmd, max_failed) as run:
+        with corpus_run(
+            "score", alone or source, lang, out or Path(), nj, cmd, max_failed, overwrite, allow_commands
+        ) as run:
             scorer = make_scorer(model=run.model(model, lexicon, phone_map)[0])
             given = run.alignments(alignments, phone_map) if alignments else None
             references = References(reference, scorer.lexicon) if reference else None
             summary = score_corpus(run.corpus, scorer, run.output, run.jobs, given, references, report)
+            run.publish()
             print(summary if not alone else "", end="")
         if not alone or alone.failures:
             return

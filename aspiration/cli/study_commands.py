@@ -25,11 +25,20 @@ Every = Annotated[int, Option(min=1, metavar="N", help="Use every Nth utterance.
 
 @contextmanager
 def _study(
-    corpus: Path, lang: str, out: Path, nj: int | None, cmd: str, every: int = 1, max_failed: float = o.MAX_FAILED
+    name: str,
+    corpus: Path,
+    lang: str,
+    out: Path,
+    nj: int | None,
+    cmd: str,
+    overwrite: bool,
+    allow_commands: bool,
+    every: int = 1,
+    max_failed: float = o.MAX_FAILED,
 ) -> Iterator["Run"]:
     from aspiration.cli.runs import corpus_run
 
-    with corpus_run("study", corpus, lang, out, nj, cmd, max_failed) as run:
+    with corpus_run(f"study {name}", corpus, lang, out, nj, cmd, max_failed, overwrite, allow_commands) as run:
         run.output.claim(["results.json", "report.html", "failed.tsv"])
         run.corpus.utterances[:] = run.corpus.utterances[::every]
         yield run
@@ -54,12 +63,14 @@ def evaluate(
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
     max_failed: o.MaxFailed = o.MAX_FAILED,
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Compare scores with people's: correlation, mean squared error and detection F1."""
     from aspiration.assess.scorer import Scorer
     from aspiration.studies.experts import study_experts
 
-    with _study(corpus, lang, out, nj, cmd, every, max_failed) as run:
+    with _study("evaluate", corpus, lang, out, nj, cmd, overwrite, allow_commands, every, max_failed) as run:
         scorer = Scorer(lang, model=run.model(model, None, None)[0], detector=detector, l1=l1)
         _finish(study_experts(run.corpus, scorer, run.jobs, ablation), run)
 
@@ -74,12 +85,14 @@ def robustness(
     quick: Annotated[bool, Option("--quick", help="Clean speech only.")] = False,
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Aspiration accuracy on natives under noise, codecs and higher voices; and scores for wrong prompts."""
     from aspiration.assess.scorer import Scorer
     from aspiration.studies.robustness import study_robustness
 
-    with _study(corpus, lang, out, nj, cmd) as run:
+    with _study("robustness", corpus, lang, out, nj, cmd, overwrite, allow_commands) as run:
         _finish(study_robustness(run.corpus, Scorer(lang, model=model, detector=detector), run.jobs, quick), run)
 
 
@@ -91,14 +104,16 @@ def timing(
     landmarks: Annotated[bool, Option(help="Also cross-validate the landmarks.")] = True,
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Phone onsets, bursts, vowel onsets and VOT against people's marks, in English."""
     from aspiration.align.aligner import Aligner
     from aspiration.studies.timing import study_timing
     from baseline_mfcc.corpus.layouts import read_corpus
 
-    with _study(corpora[0], "en", out, nj, cmd) as run:
-        others = list(map(read_corpus, corpora[1:]))
+    with _study("timing", corpora[0], "en", out, nj, cmd, overwrite, allow_commands) as run:
+        others = [read_corpus(path, allow_commands) for path in corpora[1:]]
         _finish(study_timing([run.corpus, *others], Aligner(*run.model(model, None, None)), run.jobs, landmarks), run)
         run.corpus.failures += [failure for corpus in others for failure in corpus.failures]
 
@@ -113,13 +128,15 @@ def planted(
     every: Every = 1,
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Plant errors in natives' prompts (each --l1's, and any phone for another) and count those found."""
     from aspiration.assess.scorer import Scorer
     from aspiration.studies.planted import study_planted
     from baseline_mfcc.lexicon.rules import read_rules, rule_path
 
-    with _study(corpus, lang, out, nj, cmd, every) as run:
+    with _study("planted", corpus, lang, out, nj, cmd, overwrite, allow_commands, every) as run:
         trials = {
             name or "any phone, no rules": (
                 Scorer(lang, model=model, l1=name),
@@ -139,14 +156,16 @@ def accent(
     model: o.ModelPath = None,
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """The share of English phones changed for natives, for natives in a noisy room, and for learners."""
     from aspiration.assess.scorer import Scorer
     from aspiration.studies.accent import study_accent
     from baseline_mfcc.corpus.layouts import read_corpus
 
-    with _study(natives, "en", out, nj, cmd) as run:
-        others = read_corpus(learners)
+    with _study("accent", natives, "en", out, nj, cmd, overwrite, allow_commands) as run:
+        others = read_corpus(learners, allow_commands)
         _finish(study_accent(run.corpus, others, Scorer("en", model=model, l1=l1), run.jobs), run)
         run.corpus.failures += others.failures
 
@@ -165,6 +184,8 @@ def phone_sets(
     ] = "labels",
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Bhat, Srinivas and Rao's evaluation: top-1, top-5, %Corr, %Acc and likelihood error for each model."""
     from aspiration import bundled
@@ -175,7 +196,7 @@ def phone_sets(
 
     if truth not in ("labels", "planted", "none"):
         raise typer.BadParameter("--truth is labels, planted or none")
-    with _study(corpus, "en", out, nj, cmd) as run:
+    with _study("phone-sets", corpus, "en", out, nj, cmd, overwrite, allow_commands) as run:
         rules, models = read_rules(rule_path(l1, "en"), "en"), {path.name: own_model(path) for path in model or []}
         models |= {"pooled": Model(bundled.FOLDER), "pooled, network": (best := own_model(bundled.FOLDER))}
         if truth == "none":
@@ -202,6 +223,8 @@ def articulators(
     every: Every = 1,
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Tepperman and Narayanan's streams and nearest-mean classifier. Writes hamm.json for `score --hamm`."""
     from aspiration import bundled
@@ -211,7 +234,7 @@ def articulators(
     from baseline_mfcc.hmm import streams
     from baseline_mfcc.lexicon.rules import read_rules, rule_path
 
-    with _study(corpus, lang, out, nj, cmd, every) as run:
+    with _study("articulators", corpus, lang, out, nj, cmd, overwrite, allow_commands, every) as run:
         run.output.claim([RULES_FILE])
         loaded, lexicon = run.model(model, None, None)
         rules = [rule for name in l1 or ["german", "italian"] for rule in read_rules(rule_path(name, lang), lang)]

@@ -1,26 +1,28 @@
-"""Output folders: one writer at a time, users' files never replaced, stages never stale."""
+"""Output folders: one writer at a time, results replaced only by whole ones, users' files never.
+
+A command writes into a draft folder, whose files move into place once it has finished.
+"""
 
 import hashlib
 import json
+import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-from baseline_mfcc.runtime.errors import InputError
-from baseline_mfcc.runtime.files import read_json, remove_partials, write_json
+from baseline_mfcc.runtime.errors import AspirationError, InputError
+from baseline_mfcc.runtime.files import read_json, remove, remove_partials, write_json
+from baseline_mfcc.runtime.ledger import STATE, Entry, Ledger, file_digest, files_under, is_inside
 from baseline_mfcc.runtime.progress import log
 from baseline_mfcc.runtime.tables import LANG
 
-STATE = ".aspiration"
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha1").hexdigest()
+FAILURES_FILE = "failed.tsv"
+IDS_REMEMBERED = 50
 
 
 def digest(value: Any) -> str:
@@ -35,57 +37,168 @@ def package_digest(name: str) -> str:
     return digest(sorted(map(file_digest, paths)))
 
 
-class Output:
-    """A locked output folder. It records what it wrote, and replaces nothing else."""
+@dataclass(frozen=True)
+class Request:
+    """What a run reads, and what it may replace."""
 
-    def __init__(self, folder: Path, command: str) -> None:
+    corpora: Sequence[tuple[str, Path]] = ()  # each after its language
+    ids: Sequence[str] = ()  # of all their utterances
+    overwrite: bool = False
+    max_failed: float = 0.05
+
+    def origin(self, folder: Path) -> dict[str, list[str]]:
+        """What is stored to know these corpora again, even if they are moved along with `folder`."""
+        return {
+            "corpora": [f"{lang}:{path.resolve()}" for lang, path in self.corpora],
+            "relative": [f"{lang}:{os.path.relpath(path.resolve(), folder.resolve())}" for lang, path in self.corpora],
+            "ids": list(self.ids[:: len(self.ids) // IDS_REMEMBERED + 1]),
+        }
+
+    def repeats(self, earlier: dict[str, list[str]], folder: Path) -> bool:
+        """Whether the corpora are those of `earlier`. Their utterances may have changed, but not all of them."""
+        now = self.origin(folder)
+        same_place = any(now[key] == earlier.get(key) for key in ("corpora", "relative"))
+        earlier_ids = set(earlier.get("ids", ()))
+        return same_place and (not earlier_ids or not earlier_ids.isdisjoint(self.ids))
+
+
+class Output:
+    """A locked output folder. Results are written under `draft(...)`, and read from `folder` once published."""
+
+    def __init__(self, folder: Path, command: str, request: Request) -> None:
         self.folder = folder
         self.scratch = folder / STATE / "scratch"
+        self.request = request
+        self._draft = folder / STATE / "draft"
         self._command = command
-        self._ledger_path = folder / STATE / "written.json"
-        # name -> [command, digest]; the digest is None for a folder, or while the file is being written.
-        self._ledger: dict[str, list[Any]] = read_json(self._ledger_path) if self._ledger_path.exists() else {}
+        self._ledger = Ledger(folder)
+        self._reserved: set[str] = set()
+        self._in_place: set[str] = set()
+        remove(self._draft)
 
-    def _is_ours(self, name: str) -> bool:
-        path = self.folder / name
-        return name in self._ledger and (path.is_dir() or self._ledger[name][1] in (None, file_digest(path)))
-
-    def claim(self, names: Iterable[str], *, keep: bool = False) -> None:
-        """Reserve the files or folders to be written. Unless `keep`, clear this command's earlier files."""
+    def draft(self, names: Iterable[str]) -> Path:
+        """The folder in which to write these files or folders. Raises at once if they could not be published."""
         names = list(names)
         for name in names:
-            if (self.folder / name).exists() and not self._is_ours(name):
-                raise InputError(
-                    f"{self.folder / name} exists, and aspiration did not write it or it was edited since. "
-                    "Move it away, or choose another --out."
-                )
-        self._ledger.update({name: [self._command, None] for name in names})
-        write_json(self._ledger_path, self._ledger)
-        remove_partials([self.folder / name for name in names])
-        if not keep:
-            self.clear()
+            self._require_inside(name)
+        self._reserved.update(names)
+        self._ledger.list_folders(names)
+        self._require_same_run()
+        for name in names:
+            # A folder may hold users' files beside the results, so only the results in it are checked.
+            for inner in files_under(self.folder, name):
+                if inner == name or inner in self._ledger.entries:
+                    self._require_replaceable(inner)
+        self._draft.mkdir(exist_ok=True)
+        return self._draft
 
-    def clear(self) -> None:
-        """Remove this command's earlier files, so that none can pass for part of the new result."""
-        for name, (command, _) in self._ledger.items():
-            if command == self._command and (self.folder / name).is_file() and self._is_ours(name):
-                (self.folder / name).unlink()
-                self._ledger[name] = [command, None]
-        write_json(self._ledger_path, self._ledger)
+    def _require_inside(self, name: str) -> None:
+        if not is_inside(self.folder, name):
+            raise InputError(
+                f"{self.folder / name} lies outside the results, or behind a symbolic link. "
+                "Remove the link, or choose another --out."
+            )
 
-    def seal(self) -> None:
-        for name, entry in list(self._ledger.items()):
-            path = self.folder / name
-            if not path.exists():
-                del self._ledger[name]
-            elif entry[1] is None and path.is_file():
-                entry[1] = file_digest(path)
-        write_json(self._ledger_path, self._ledger)
+    def _require_same_run(self) -> None:
+        """The earlier results of this command are all replaced, so they must be of the same corpora."""
+        earlier = [name for name in self._ledger.written_by(self._command) if os.path.isfile(self.folder / name)]
+        origin = self._ledger.origins.get(self._command)
+        if self.request.overwrite or not earlier:
+            return
+        if isinstance(origin, dict):
+            if origin.get("empty") or self.request.repeats(origin, self.folder):
+                return
+            source = " and ".join(map(str, origin.get("corpora", ())))
+            raise self._occupied(f"the results of `{self._command}` on another corpus or language ({source})")
+        # Version 0.1 stored no origin. Its TextGrids bear the names of the corpus's utterances.
+        if any(name.endswith(".TextGrid") and name not in self._reserved for name in earlier):
+            raise self._occupied(f"the results of `{self._command}` on another corpus")
+
+    def _require_replaceable(self, name: str) -> None:
+        entry = self._ledger.entries.get(name)
+        if entry is None or not self._ledger.is_unedited(name):
+            raise InputError(
+                f"{self.folder / name} exists, and aspiration did not write it or it was edited since. "
+                "Move it away, or choose another --out."
+            )
+        # Version 0.1 entered `study timing` as `study`.
+        if entry.command not in (self._command, self._command.split()[0]) and not self.request.overwrite:
+            raise self._occupied(f"the results of `{entry.command}`, such as {name}")
+
+    def _occupied(self, contents: str) -> InputError:
+        return InputError(
+            f"{self.folder} holds {contents}. Choose another folder, or give --overwrite to replace them."
+        )
+
+    def publish(self) -> None:
+        """Move the draft into place, and remove what is left of this command's earlier results."""
+        if self._in_place:
+            self._seal()
+        if not self._reserved:
+            return
+        names = list(files_under(self._draft))
+        failed = _count_failures(self._draft)
+        self._require_whole(failed)
+        for name in names:
+            self._require_inside(name)
+            if os.path.lexists(self.folder / name):
+                self._require_replaceable(name)  # again, as it may have been edited during the run
+        digests = {name: file_digest(self._draft / name) for name in names}
+        stale = [name for name in self._ledger.written_by(self._command) if name not in digests]
+
+        (self.folder / STATE / f"{self._command}.done").unlink(missing_ok=True)
+        empty = 0 < len(self.request.ids) <= failed
+        self._ledger.origins[self._command] = {**self.request.origin(self.folder), "empty": empty}
+        self._ledger.expect(self._command, digests)
+        for name in stale:
+            self._discard(name)
+        for name in names:
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(self._draft / name, self.folder / name)
+            self._ledger.entries[name] = Entry(self._command, (digests[name],))
+        self._ledger.save()
+        self._reserved.clear()
+        remove(self._draft)
+
+    def _require_whole(self, failed: int) -> None:
+        """A run that failed, and did worse than the one before, replaces nothing."""
+        total = len(self.request.ids)
+        if not total or FAILURES_FILE not in self._ledger.entries:
+            return
+        tolerated = total - 1 if self.request.overwrite else self.request.max_failed * total
+        if failed > max(tolerated, _count_failures(self.folder)) and self._holds_results():
+            raise AspirationError(
+                f"{failed} of {total} utterances failed, so the earlier results in {self.folder} were kept. "
+                f"See {self._draft / FAILURES_FILE} and put that right, or choose another --out."
+            )
+
+    def _holds_results(self) -> bool:
+        origin = self._ledger.origins.get(self._ledger.entries[FAILURES_FILE].command)
+        if isinstance(origin, dict) and origin.get("empty"):
+            return False
+        return any(os.path.exists(self.folder / name) for name in self._ledger.entries if name != FAILURES_FILE)
+
+    def _discard(self, name: str) -> None:
+        if self._ledger.is_unedited(name):
+            (self.folder / name).unlink()
+            with suppress(OSError):  # its folders go too, as far as they are empty
+                for parent in PurePosixPath(name).parents[:-1]:
+                    (self.folder / parent).rmdir()
+        del self._ledger.entries[name]
+
+    def publish_failures(self) -> None:
+        """After an error: where there are no earlier results, failed.tsv still says what became of each utterance."""
+        listing, published = self._draft / FAILURES_FILE, self.folder / FAILURES_FILE
+        only_listing = self._ledger.written_by(self._command) in ([], [FAILURES_FILE])
+        if listing.is_file() and only_listing and not os.path.lexists(published):
+            self._ledger.origins[self._command] = {"empty": True}
+            self._ledger.expect(self._command, {FAILURES_FILE: file_digest(listing)})
+            shutil.copyfile(listing, published)
 
     def stage(self, name: str, inputs: Any, products: Iterable[Path], run: Callable[[], object]) -> str:
-        """Call `run` unless it last finished on the same inputs and its products are as it left them.
+        """Call `run` and publish its draft, unless it last finished on these inputs and left these `products`.
 
-        Returns a digest of the inputs, for later stages to depend on.
+        The products are paths in `folder`. Returns a digest of the inputs, for later stages to depend on.
         """
         stamp, key, products = self.folder / STATE / f"{name}.done", digest(inputs), list(products)
 
@@ -94,35 +207,78 @@ class Output:
 
         if stamp.exists() and read_json(stamp) == state():
             log.info("%s: unchanged, skipped", name)
+            self._reserved.clear()
+            remove(self._draft)
         else:
-            stamp.unlink(missing_ok=True)
+            if self._in_place:
+                stamp.unlink(missing_ok=True)
             run()
+            self.publish()
             write_json(stamp, state())
         return key
 
+    # Writing in place, for callers that do not yet use `draft`.
+
+    def claim(self, names: Iterable[str], *, keep: bool = False) -> None:
+        names = list(names)
+        self.draft(names)
+        self._reserved.difference_update(names)
+        self._in_place.update(names)
+        remove_partials([self.folder / name for name in names])
+        if not keep:
+            self.clear()
+
+    def clear(self) -> None:
+        for name in self._ledger.written_by(self._command):
+            self._discard(name)
+
+    def _seal(self) -> None:
+        self._ledger.origins[self._command] = self.request.origin(self.folder)
+        for name in self._in_place:
+            for inner in files_under(self.folder, name):
+                if (self.folder / inner).is_file():
+                    self._ledger.entries[inner] = Entry(self._command, (file_digest(self.folder / inner),))
+        self._ledger.save()
+
+
+def _count_failures(folder: Path) -> int:
+    path = folder / FAILURES_FILE
+    return path.read_bytes().count(b"\n") - 1 if path.is_file() else 0
+
+
+def _require_no_links(state: Path, names: Collection[str]) -> None:
+    for path in state, *(state / name for name in names):
+        if path.is_symlink():
+            raise InputError(f"{path} is a symbolic link. Remove it, or choose another --out.")
+
 
 @contextmanager
-def open_output(folder: Path, command: str) -> Iterator[Output]:
+def open_output(folder: Path, command: str, request: Request | None = None) -> Iterator[Output]:
+    """Publishes the draft if the block ends normally. After an error the draft stays, for its logs."""
     from filelock import FileLock, Timeout
 
     folder = folder.absolute()
+    state = folder / STATE
     try:
-        (folder / STATE).mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / STATE / "lock").acquire(blocking=False)
+        state.mkdir(parents=True, exist_ok=True)
+        _require_no_links(state, os.listdir(state))
+        lock = FileLock(state / "lock").acquire(blocking=False)
     except Timeout:
         raise InputError(f"Another run is writing to {folder}. Wait for it, or choose another --out.") from None
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another --out.") from None
     with lock:
-        output = Output(folder, command)
-        shutil.rmtree(output.scratch, ignore_errors=True)
+        output = Output(folder, command, request or Request())
+        remove(output.scratch)
         output.scratch.mkdir()
         try:
             yield output
-            output.seal()
+            output.publish()
         except BaseException:
-            with suppress(OSError):  # or a file that the user later puts under a claimed name would pass for ours
-                output.seal()
+            with suppress(OSError):
+                if output._in_place:
+                    output._seal()
+                output.publish_failures()
             raise
         finally:
             shutil.rmtree(output.scratch, ignore_errors=True)

@@ -96,7 +96,8 @@ def name_words(examples: Sequence[Example]) -> dict[Word, str]:
     return names
 
 
-def write_data_dir(folder: Path, examples: Sequence[Example], names: dict[Word, str]) -> None:
+def write_data_dir(folder: Path, examples: Sequence[Example], names: dict[Word, str], destination: Path) -> None:
+    """`folder` holds the examples' archive. The tables point to `destination`, to which it will all be moved."""
     by_speaker = defaultdict(list)
     for example in examples:
         by_speaker[example.speaker].append(example)
@@ -104,7 +105,7 @@ def write_data_dir(folder: Path, examples: Sequence[Example], names: dict[Word, 
         "text": lambda e: " ".join(names[word] for word in e.words),
         "utt2spk": lambda e: e.speaker,
         "wav.scp": lambda e: _wav_command(e.utterance),
-        "feats.scp": lambda e: f"{e.ark}:{e.offset}",
+        "feats.scp": lambda e: f"{destination / e.ark.name}:{e.offset}",
         "utt2num_frames": lambda e: e.frames,
         "utt2dur": lambda e: round(e.frames * features.FRAME_S, 2),
         "utt2source": lambda e: e.utterance.id,
@@ -120,7 +121,7 @@ def write_data_dir(folder: Path, examples: Sequence[Example], names: dict[Word, 
     neutral = np.array([[0] * features.CEPSTRA + [1], [1] * features.CEPSTRA + [0]])
     with atomic(folder / "cmvn.ark", "wb") as ark:
         offsets = {speaker: append_matrix(ark, speaker, neutral) for speaker in by_speaker}
-    write_lines(folder / "cmvn.scp", (f"{s} {folder / 'cmvn.ark'}:{offset}" for s, offset in offsets.items()))
+    write_lines(folder / "cmvn.scp", (f"{s} {destination / 'cmvn.ark'}:{offset}" for s, offset in offsets.items()))
 
 
 def _wav_command(utterance: Utterance) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from baseline_mfcc.corpus.records import Corpus, Failure, write_failures
 from baseline_mfcc.lexicon.words import Lexicon
 from baseline_mfcc.runtime.files import read_json
+from baseline_mfcc.runtime.outputs import Request
 
 
 class Source(NamedTuple):
@@ -16,6 +17,17 @@ class Source(NamedTuple):
 
     corpus: Corpus
     lexicon: Lexicon
+
+
+def request_for(
+    corpora: Sequence[tuple[Corpus, Lexicon | str]], overwrite: bool = False, max_failed: float = Request.max_failed
+) -> Request:
+    """What `open_output` must know of a run on these corpora, each with its lexicon or its language's code."""
+    places, ids = [], []
+    for corpus, words in corpora:
+        places.append((words if isinstance(words, str) else words.language.code, corpus.path))
+        ids += sorted({utterance.id for utterance in corpus.utterances} | {utt for utt, _ in corpus.failures})
+    return Request(places, ids, overwrite, max_failed)
 
 
 def fingerprint(sources: Sequence[Source]) -> list[object] | None:

@@ -21,6 +21,7 @@ from baseline_mfcc.train.sources import Source, all_failures, fingerprint, resto
 
 GAUSSIANS_PER_STATE = 8
 FRAMES_PER_TRIPHONE_GAUSSIAN, MOST_TRIPHONE_GAUSSIANS = 100, 15000
+STORED_FAILURES = "data/failures.json"
 MODEL_FILES = ["final.mdl", "tree", "phones.txt", MANIFEST]
 FOLDER_CONTENTS = [
     *MODEL_FILES,
@@ -31,7 +32,6 @@ FOLDER_CONTENTS = [
     "data",
     "lang",
     "log",
-    "work",
 ]
 
 
@@ -81,22 +81,22 @@ def require_examples(examples: Sequence[Example], sources: Sequence[Source], fol
 
 def train(sources: Sequence[Source], output: Output, options: TrainOptions, jobs: Jobs) -> str:
     """Train into `output`, unless it holds this very model. Returns a digest for later stages to depend on."""
-    folder, failures_path = output.folder, output.folder / "data/failures.json"
-    output.claim([*FOLDER_CONTENTS, "failed.tsv"], keep=True)
+    folder = output.folder
+    draft = output.draft([*FOLDER_CONTENTS, "failed.tsv"])
 
     def run() -> None:
-        output.clear()
-        for name in "data/spk2gender", "data/split1":  # left by an earlier corpus, or by Kaldi's scripts
-            remove(folder / name)
-        examples = extract(sources, folder / "data/mfcc.ark", jobs)
-        require_examples(examples, sources, folder)
-        write_data_dir(folder / "data", examples, name_words(examples))
-        for example in train_examples(examples, sources, folder, options, jobs):
+        examples = extract(sources, draft / "data/mfcc.ark", jobs)
+        require_examples(examples, sources, draft)
+        write_data_dir(draft / "data", examples, name_words(examples), folder / "data")
+        for example in train_examples(examples, sources, draft, options, jobs):
             sources[example.source].corpus.fail(example.utterance.id, NOT_ALIGNED)
-        write_json(failures_path, [corpus.failures for corpus, _ in sources])
+        write_json(draft / STORED_FAILURES, [corpus.failures for corpus, _ in sources])
+        write_failures(draft, all_failures(sources))
+        output.publish()
+        remove(folder / "data/split1")  # Kaldi's scripts made it from the earlier features
 
     inputs = [package_digest("baseline_mfcc"), folder, options, fingerprint(sources) or uuid.uuid4().hex]
-    products = [folder / name for name in (*MODEL_FILES, "ali.1.gz", "data/mfcc.ark", "lang/L.fst")]
-    key = output.stage("train", inputs, [*products, failures_path], run)
-    restore_failures(sources, failures_path, folder)
+    products = [folder / name for name in (*MODEL_FILES, "ali.1.gz", "data/mfcc.ark", "lang/L.fst", STORED_FAILURES)]
+    key = output.stage("train", inputs, products, run)
+    restore_failures(sources, folder / STORED_FAILURES, folder)
     return key

@@ -96,7 +96,7 @@ def test_a_full_disk_is_named(tmp_path):
 def test_a_killed_run_leaves_no_process_and_no_model_and_reruns_alike(run, small, mono, tmp_path, sign, how):
     arguments = ["train", small, "--lang", "hi", "--out", tmp_path, "--gaussians", 300, "--nj", 2]
     process = subprocess.Popen(command(*arguments), cwd=tmp_path, stderr=subprocess.DEVNULL)
-    wait_for(lambda: list(tmp_path.glob(sign)))
+    wait_for(lambda: list((tmp_path / ".aspiration/draft").glob(sign)))
     process.send_signal(how)
     process.wait()
     wait_for(lambda: not working_in(tmp_path))
