@@ -10,6 +10,7 @@ from baseline_mfcc.hmm.features import FRAME_S
 from baseline_mfcc.lexicon.words import Pronunciation
 
 SQUEEZED_S, LONGEST_PHONE_S = 0.045, 0.2
+BROKEN_OFF = "-"  # ends the label of a word that was begun and not finished
 
 
 @dataclass(slots=True)

@@ -21,11 +21,6 @@ SPEECH_RANGE = 5.0  # frames within this many nats (22 dB) of the loud ones make
 BLOCK = 384  # frames at a time
 
 
-# Freeing one large block raises glibc's thresholds, so that each utterance's arrays reuse the last one's memory
-# (see M_MMAP_THRESHOLD in mallopt(3)). Faulting in fresh pages otherwise takes a tenth of the time.
-bytes(30 << 20)
-
-
 @cache
 def _dither() -> np.ndarray:
     return np.random.default_rng(0).standard_normal(1 << 16, np.float32)
@@ -77,12 +72,16 @@ def _taper() -> np.ndarray:
     return np.pad(np.hamming(WINDOW), (0, FFT_SIZE - WINDOW)).astype(np.float32)
 
 
+def frame_count(samples: int) -> int:
+    return (samples + HOP // 2) // HOP
+
+
 def _shaped_frames(samples: np.ndarray) -> Iterator[np.ndarray]:
     """Blocks of frames, each less its mean, pre-emphasised, tapered and padded to FFT_SIZE.
 
     Frame t is centred on the middle of its 10 ms, as with Kaldi's --snip-edges=false.
     """
-    count, lead = (len(samples) + HOP // 2) // HOP, (WINDOW - HOP) // 2
+    count, lead = frame_count(len(samples)), (WINDOW - HOP) // 2
     padded = np.pad(samples, (lead, FFT_SIZE), "symmetric")
     for first in range(0, count, BLOCK):
         stretch = padded[first * HOP : (min(first + BLOCK, count) - 1) * HOP + FFT_SIZE]

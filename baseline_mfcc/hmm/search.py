@@ -107,6 +107,11 @@ def search(
     raise UtteranceError(NOT_ALIGNED)
 
 
+def align_prompt(plan: Sequence[WordPlan], model: Model, evidence: Evidence) -> Decoded:
+    """Every word of the prompt, in order."""
+    return search(plan, model, evidence)
+
+
 def _is_fluent(alignment: Alignment, shortfalls: np.ndarray) -> bool:
     """Whether the prompt was read straight through and no stretch fits so badly that a pruned path might be better.
 
