@@ -34,11 +34,19 @@ OPEN_OPTIONS = {
 }
 
 
+class TooLong(UtteranceError):
+    """The audio lasts longer than the caller allows."""
+
+
+def read_upload(data: bytes, longest_s: float) -> np.ndarray:
+    return read_audio(data, longest_s)
+
+
 def decode(file: IO[bytes], name: str, longest_s: float = LONGEST_UTTERANCE_S, rate: int = RATE) -> np.ndarray:
     """All channels of an audio file, shaped (channels, samples)."""
     import av
 
-    too_long = UtteranceError(f"{name} is longer than the limit of {longest_s:g} s. Cut it into shorter parts.")
+    too_long = TooLong(f"{name} is longer than the limit of {longest_s:g} s. Cut it into shorter parts.")
     try:
         with av.open(file, mode="r", options=OPEN_OPTIONS) as container:
             if not container.streams.audio:

@@ -16,18 +16,27 @@ from baseline_mfcc.runtime.files import write_table
 R = TypeVar("R")
 
 
+class Recording(NamedTuple):
+    """A recording whose TextGrid marks utterances in it. Their results go back into one TextGrid."""
+
+    id: str
+    seconds: float
+    speakers: int
+
+
 @dataclass(frozen=True, slots=True)
 class Utterance:
     id: str
     speaker: str
     text: str
-    audio: str  # a path, or a shell command that ends in "|"
+    audio: str  # as in wav.scp: a path, `archive:offset`, or a command that ends in "|"
     start: float = 0.0
     end: float | None = None  # None: the recording's end
     sex: str = ""  # "f", "m" or unknown
     phones: tuple[tuple[str, ...], ...] | None = None  # for each word, where the corpus prescribes them
     folder: str = ""  # where a command's relative paths may also resolve
     channel: int | None = None
+    part_of: Recording | None = None
 
 
 class Failure(NamedTuple):
@@ -43,6 +52,7 @@ class Corpus:
     layout: str
     utterances: list[Utterance] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
+    _failed_speakers: dict[str, str] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -52,8 +62,14 @@ class Corpus:
     def size(self) -> int:
         return len({utterance.id for utterance in self.utterances} | {utt for utt, _ in self.failures})
 
-    def fail(self, utt: str, reason: str) -> None:
-        self.failures.append(Failure(utt, reason))
+    def fail(self, utt: str, reason: str, speaker: str | None = None) -> None:
+        self.failures.append(Failure(printable(utt), printable(reason)))
+        if speaker:
+            self._failed_speakers[printable(utt)] = printable(speaker)
+
+    def speakers(self) -> dict[str, str]:
+        """By utterance, with those that failed while the corpus was read, wherever the layout tells."""
+        return self._failed_speakers | {utterance.id: utterance.speaker for utterance in self.utterances}
 
     def usable(self) -> list[Utterance]:
         failed = {utt for utt, _ in self.failures}
@@ -80,7 +96,12 @@ def _attempt(function: Callable[[Utterance], R], utterance: Utterance) -> R | Fa
     try:
         return function(utterance)
     except UtteranceError as error:
-        return Failure(utterance.id, str(error))
+        return Failure(utterance.id, printable(str(error)))
+
+
+def printable(text: str) -> str:
+    """With escapes for what cannot be written as UTF-8, such as the bytes of a file name in a legacy encoding."""
+    return text.encode(errors="backslashreplace").decode().replace("\0", "\\0")
 
 
 def table_key(utt: str) -> str:

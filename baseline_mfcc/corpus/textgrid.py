@@ -1,5 +1,10 @@
 """Praat TextGrids."""
 
+import codecs
+import io
+import math
+import re
+import struct
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +13,11 @@ from baseline_mfcc.runtime.errors import UtteranceError
 from baseline_mfcc.runtime.files import nfc, write_text
 
 PAUSE_LABELS = {"", "sil", "sp", "<eps>", "<sil>", "!sil", "pau", "h#"}
+SPEAKER_MARK = " - "  # as in MFA's `asha - words`
+BINARY_HEAD = b"ooBinaryFile\x08TextGrid"
+CHRONOLOGICAL = "Praat chronological TextGrid text file"
+# Praat reads the quoted texts and free-standing numbers of a text file. All else is commentary, as is what follows `!`.
+VALUE = re.compile(r'"((?:[^"]|"")*+)("?)|(?<![^\s=])([-+.\d]\S*)|![^\n]*')
 
 
 class Interval(NamedTuple):
@@ -16,25 +26,188 @@ class Interval(NamedTuple):
     label: str
 
 
-def read_tiers(path: Path) -> dict[str, list[Interval]]:
-    """The labelled intervals of each interval tier, by the tier's lower-case name."""
-    from praatio import textgrid
-    from praatio.utilities.errors import PraatioException
+class Tier(NamedTuple):
+    name: str
+    intervals: list[Interval]  # the labelled ones
 
+
+class Grid(NamedTuple):
+    end: float
+    tiers: list[Tier]  # without the point tiers
+
+
+class _TextValues:
+    """The long, short and chronological forms. Read here: praatio misreads times such as 5e-05 and -0.1."""
+
+    def __init__(self, text: str) -> None:
+        self._values = [match for match in VALUE.finditer(text) if match.lastindex][::-1]
+
+    def __bool__(self) -> bool:
+        return bool(self._values)
+
+    def _next(self, group: int, wanted: str) -> str:
+        if not self._values:
+            raise EOFError
+        match = self._values.pop()
+        if match[2] == "":
+            raise EOFError
+        if match[group] is None:
+            line = match.string.count("\n", 0, match.start()) + 1
+            raise ValueError(f"line {line} has {match[0][:40]} in place of {wanted}")
+        return match[group]
+
+    def text(self) -> str:
+        return self._next(1, "a text").replace('""', '"')
+
+    def time(self) -> float:
+        return float(self._next(3, "a time"))
+
+    def count(self) -> int:
+        return int(self._next(3, "a count"))
+
+    tier_class = text
+
+
+class _BinaryValues:
+    def __init__(self, data: bytes) -> None:
+        self._file = io.BytesIO(data)
+
+    def _bytes(self, size: int) -> bytes:
+        data = self._file.read(size)
+        if len(data) < size:
+            raise EOFError
+        return data
+
+    def text(self) -> str:
+        length = int.from_bytes(self._bytes(2))
+        if length != 0xFFFF:
+            return self._bytes(length).decode("latin-1")
+        characters = []
+        for _ in range(int.from_bytes(self._bytes(2))):
+            unit = self._bytes(2)
+            characters.append(unit + self._bytes(2) if 0xD8 <= unit[0] < 0xDC else unit)
+        return b"".join(characters).decode("utf-16-be")
+
+    def time(self) -> float:
+        return struct.unpack(">d", self._bytes(8))[0]
+
+    def count(self) -> int:
+        return int.from_bytes(self._bytes(4))
+
+    def tier_class(self) -> str:
+        return self._bytes(self._bytes(1)[0]).decode("latin-1")
+
+    def skip_flag(self) -> None:
+        self._bytes(1)
+
+
+_Values = _TextValues | _BinaryValues
+
+
+def read_grid(path: Path) -> Grid:
+    """A TextGrid in any of the forms that Praat saves."""
     try:
-        grid = textgrid.openTextgrid(str(path), True, reportingMode="silence", duplicateNamesMode="rename")
-    except (PraatioException, OSError, ValueError, LookupError, AttributeError, TypeError) as error:
+        return _parse(path.read_bytes())
+    except OSError as error:
+        raise UtteranceError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except EOFError:
+        raise UtteranceError(f"{path} is cut short, or is not a TextGrid. Save it again from Praat.") from None
+    except UnicodeError:
+        raise UtteranceError(f"{path} is neither UTF-8 nor UTF-16. Save it again from Praat as UTF-8.") from None
+    except ValueError as error:
         raise UtteranceError(f"{path} is not a readable TextGrid ({error}). Save it again from Praat.") from None
-    last = grid.tiers[-1] if grid.tiers else None
-    # Praat's tiers run to the grid's end, in empty intervals if need be.
-    if not last or (
-        last.tierType == "IntervalTier" and not (last.entries and last.entries[-1][1] > last.maxTimestamp - 0.001)
-    ):
-        raise UtteranceError(f"{path} is cut short: its last tier stops before its end. Save it again from Praat.")
+
+
+def _parse(data: bytes) -> Grid:
+    if data.startswith(BINARY_HEAD):
+        return _by_tier(_BinaryValues(data.removeprefix(BINARY_HEAD)))
+    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE)) else "utf-8-sig"
+    values = _TextValues(io.TextIOWrapper(io.BytesIO(data), encoding).read())
+    file_type = values.text()
+    if file_type == CHRONOLOGICAL:
+        return _by_time(values)
+    if not file_type.startswith("ooTextFile") or values.text() != "TextGrid":
+        raise ValueError("its first lines do not say that it is one")
+    grid = _by_tier(values)
+    if values:
+        raise ValueError("it holds more than its sizes say")
+    return grid
+
+
+def _by_tier(values: _Values) -> Grid:
+    _, end = _span(values)
+    if isinstance(values, _BinaryValues):
+        values.skip_flag()
+    tiers = []
+    for _ in range(values.count()):
+        tier = _tier_head(values)
+        for _ in range(values.count()):
+            _read_entry(values, tier)
+        if tier:
+            tiers.append(tier)
+    return Grid(end, tiers)
+
+
+def _by_time(values: _TextValues) -> Grid:
+    _, end = _span(values)
+    tiers = [_tier_head(values) for _ in range(values.count())]
+    while values:
+        number = values.count()
+        if not 1 <= number <= len(tiers):
+            raise ValueError(f"it has no tier {number}")
+        _read_entry(values, tiers[number - 1])
+    return Grid(end, [tier for tier in tiers if tier])
+
+
+def _span(values: _Values) -> tuple[float, float]:
+    start, end = values.time(), values.time()
+    if not -math.inf < start <= end < math.inf:
+        raise ValueError(f"it has a stretch from {start} to {end} s")
+    return start, end
+
+
+def _tier_head(values: _Values) -> Tier | None:
+    """An interval tier that is still empty, or None for a point tier."""
+    tier_class, name = values.tier_class(), values.text()
+    _span(values)
+    if tier_class not in ("IntervalTier", "TextTier"):
+        raise ValueError(f"its tier {name} is of the unknown class {tier_class}")
+    return Tier(nfc(name.strip()), []) if tier_class == "IntervalTier" else None
+
+
+def _read_entry(values: _Values, tier: Tier | None) -> None:
+    if tier is None:
+        values.time()
+        values.text()
+        return
+    start, end = _span(values)
+    label = nfc(values.text().strip())
+    if label and end > 0:  # a recording has nothing before zero
+        tier.intervals.append(Interval(max(start, 0.0), end, label))
+
+
+def read_tiers(path: Path) -> dict[str, list[Interval]]:
+    """The labelled intervals of each interval tier, by its lower-case name. Of namesakes, the first."""
+    tiers: dict[str, list[Interval]] = {}
+    for name, intervals in read_grid(path).tiers:
+        tiers.setdefault(name.lower(), intervals)
+    return tiers
+
+
+def utterance_tiers(
+    tiers: Mapping[str, list[Interval]], speaker: str, start: float, end: float | None
+) -> dict[str, list[Interval]]:
+    """What a whole recording's tiers hold of one utterance, in times from its start. Other speakers' are left out."""
+    prefix, end = speaker.lower() + SPEAKER_MARK, math.inf if end is None else end
+    own = {name: intervals for name, intervals in tiers.items() if name.startswith(prefix)}
+    shared = {name: intervals for name, intervals in tiers.items() if SPEAKER_MARK not in name}
     return {
-        tier.name.lower(): [Interval(start, end, nfc(label)) for start, end, label in tier.entries if label]
-        for tier in grid.tiers
-        if tier.tierType == "IntervalTier"
+        name: [
+            Interval(round(max(first, start) - start, 5), round(min(last, end) - start, 5), label)
+            for first, last, label in intervals
+            if start <= (first + last) / 2 < end
+        ]
+        for name, intervals in (own or shared).items()
     }
 
 
@@ -42,7 +215,7 @@ def find_tier(tiers: Mapping[str, list[Interval]], *names: str) -> list[Interval
     """The first tier with one of the names, in the plural or not, after a speaker's name or not."""
     for name in names:
         for title, intervals in tiers.items():
-            if title.rpartition(" - ")[2].removesuffix("s") == name:
+            if title.rpartition(SPEAKER_MARK)[2].removesuffix("s") == name:
                 return intervals
     return None
 
@@ -57,15 +230,19 @@ def write_textgrid(path: Path, duration: float, tiers: Mapping[str, Iterable[Int
     for number, (name, intervals) in enumerate(tiers.items(), 1):
         filled = _without_gaps(intervals, duration)
         parts.append(
-            f'    item [{number}]:\n        class = "IntervalTier"\n        name = "{name}"\n'
+            f'    item [{number}]:\n        class = "IntervalTier"\n        name = {_quoted(name)}\n'
             f"        xmin = 0\n        xmax = {duration}\n        intervals: size = {len(filled)}\n"
         )
         parts += [
             f"        intervals [{index}]:\n            xmin = {start}\n            xmax = {end}\n"
-            f'            text = "{label}"\n'
+            f"            text = {_quoted(label)}\n"
             for index, (start, end, label) in enumerate(filled, 1)
         ]
     write_text(path, "".join(parts))
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 def _without_gaps(intervals: Iterable[Interval], duration: float) -> list[tuple[float, float, str]]:
@@ -75,6 +252,6 @@ def _without_gaps(intervals: Iterable[Interval], duration: float) -> list[tuple[
         if end > start:
             if start > reached:
                 filled.append((reached, start, ""))
-            filled.append((start, end, label.replace('"', '""')))
+            filled.append((start, end, label))
             reached = end
     return [*filled, (reached, duration, "")] if reached < duration else filled
