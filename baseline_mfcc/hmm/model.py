@@ -11,6 +11,7 @@ from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.gaussians import Gaussians
 from baseline_mfcc.hmm.phone_sets import Units
 from baseline_mfcc.kaldi.model_files import read_model, read_symbols, read_tree
+from baseline_mfcc.lexicon.phone_maps import entries_in_ipa, labels_of
 from baseline_mfcc.lexicon.phones import SILENCE
 from baseline_mfcc.lexicon.words import Entries, Lexicon
 from baseline_mfcc.runtime.errors import InputError, UtteranceError
@@ -84,7 +85,12 @@ class Model:
         self._hmms: dict[tuple[str, str, str], Hmm] = {}
 
     def lexicon(self, lang: str, extra: Entries | None = None) -> Lexicon:
-        return Lexicon(lang, self.manifest.lexicon | (extra or {}))
+        """`extra` is in the symbols that the model was trained with, or in those of any ready phone map."""
+        entries = extra or {}
+        in_own_symbols = self.manifest.lexicon and all(self.has(label.lstrip("ˈˌ")) for label in labels_of(entries))
+        if entries and not in_own_symbols:
+            entries = entries_in_ipa(entries, lang)
+        return Lexicon(lang, self.manifest.lexicon | entries)
 
     def has(self, phone: str) -> bool:
         return phone in self.manifest.units

@@ -4,6 +4,7 @@ Their features come from Kaldi's programs with the folder's own settings, normal
 as in its align_fmllr.sh. So they are computed for a whole corpus at once, by `prepare`.
 """
 
+import os
 import re
 import shutil
 import tempfile
@@ -16,7 +17,7 @@ import numpy as np
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.hmm.graph import StateGraph, UnitGraph
-from baseline_mfcc.hmm.model import Manifest, Model
+from baseline_mfcc.hmm.model import MANIFEST, Manifest, Model
 from baseline_mfcc.hmm.phone_sets import Units
 from baseline_mfcc.hmm.search import ALIGN_BEAMS, best_path, score_columns
 from baseline_mfcc.kaldi.binary import read_matrix
@@ -214,3 +215,12 @@ class StockModel(Model):
 def _index(folder: Path, scp: str) -> dict[str, tuple[Path, int]]:
     entries = (re.split("[ :]", line) for _, line in numbered_lines(folder / scp))
     return {key: (folder / ark, int(offset)) for key, ark, offset in entries}
+
+
+def is_stock_model(path: Path) -> bool:
+    ours = (path / MANIFEST).exists() or (path / ".aspiration").exists()
+    return not ours and (path / "final.mdl").exists()
+
+
+def open_stock_model(path: Path, lang: str, phone_map: str | None = None) -> StockModel:
+    return StockModel(Path(os.path.abspath(path)), lang, phone_map)
