@@ -29,17 +29,17 @@ class Aligner:
     lexicon: Lexicon
     blind: bool = True
 
-    def __call__(self, utterance: Utterance) -> Speech:
-        samples, alignment = self.align(utterance)
+    def __call__(self, utterance: Utterance, samples: np.ndarray | None = None) -> Speech:
+        samples, alignment = self.align(utterance, samples)
         return Speech(samples, alignment, find_plosives(alignment, self.lexicon.language), self._landmarks)
 
     @cached_property
     def _landmarks(self) -> LandmarkModel:
         return bundled.landmarks(self.source.folder if isinstance(self.source, Model) else bundled.FOLDER)
 
-    def align(self, utterance: Utterance) -> tuple[np.ndarray, Alignment]:
+    def align(self, utterance: Utterance, samples: np.ndarray | None = None) -> tuple[np.ndarray, Alignment]:
         words, language = self.lexicon.words(utterance.text, utterance.phones), self.lexicon.language
-        samples = features.normalise(audio.load(utterance))
+        samples = features.normalise(audio.load(utterance) if samples is None else samples)
         if isinstance(self.source, UserAlignments):
             alignment = self.source.own(utterance, words, len(samples) / audio.RATE)
         else:
