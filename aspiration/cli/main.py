@@ -78,6 +78,9 @@ def main() -> None:
     except AspirationError as error:
         logger.error("Error: %s", error)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except MemoryError:
+        logger.error("Error: there is not enough memory. Rerun with a smaller --nj, or with shorter recordings.")
+        sys.exit(1)
     except OSError as error:
         where = f" ({error.filename})" if error.filename else ""
         logger.error("Error: %s%s. Put that right, then rerun to resume.", error.strerror or error, where)

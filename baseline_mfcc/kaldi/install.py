@@ -10,6 +10,7 @@ from baseline_mfcc.runtime.progress import log
 
 PACKAGE = "kaldi ==5.5.1172 cpu*"
 PROBE = "gmm-align-compiled"
+JOB_SETTINGS = {"LC_ALL": "C", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
 def cache_folder() -> Path:
@@ -38,7 +39,7 @@ def bin_folders() -> list[Path]:
 def environment() -> dict[str, str]:
     """The environment of a Kaldi job: its programs on PATH, C sort order, one BLAS thread."""
     path = os.pathsep.join([*map(str, bin_folders()), os.environ.get("PATH", os.defpath)])
-    return {**os.environ, "PATH": path, "LC_ALL": "C", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    return {**os.environ, "PATH": path, **JOB_SETTINGS}
 
 
 def _installed() -> Path:

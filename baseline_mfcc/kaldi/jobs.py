@@ -1,29 +1,32 @@
 """Parallel jobs, on this machine or through a cluster launcher."""
 
-import gc
+import errno
+import math
 import os
 import pickle
 import shlex
 import shutil
 import sys
 import tempfile
-import threading
 import time
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from subprocess import Popen
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from baseline_mfcc.kaldi import install, shell
-from baseline_mfcc.runtime.errors import InputError, KaldiError
+from baseline_mfcc.kaldi import install, launchers, shell
+from baseline_mfcc.runtime.errors import AspirationError
 from baseline_mfcc.runtime.progress import track
 
 T = TypeVar("T")
 R = TypeVar("R")
 POLL_SECONDS = 0.002
-LARGEST_BATCH = 16
+OUT_OF_MEMORY = "There was not enough memory for it. Cut it into shorter parts, or rerun with a smaller --nj."
+DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)  # these would meet every item alike
 
 
 def available_cores() -> int:
@@ -51,7 +54,7 @@ class Jobs:
             while waiting or running:
                 while waiting and len(running) < self.count:
                     name, command = waiting.popleft()
-                    command, logs = self._launched(command, cwd / "log" / f"{name}.log")
+                    command, logs = launchers.wrap(self.cmd, command, cwd / "log" / f"{name}.log", env)
                     running[shell.start(command, logs[0], cwd, env)] = logs
                 finished = [process for process in running if process.poll() is not None]
                 for process in finished:
@@ -65,114 +68,59 @@ class Jobs:
             for process in running:
                 shell.stop(process)
 
-    def _launched(self, command: str, log_path: Path) -> tuple[str, list[Path]]:
-        if self.cmd == "local":
-            return command, [log_path]
-        try:
-            launcher, *options = shlex.split(self.cmd)
-        except ValueError:
-            raise InputError(f"--cmd `{self.cmd}` is empty or has an unclosed quote. Correct it.") from None
-        program = shutil.which("srun" if launcher == "slurm" else launcher)
-        if not program:
-            raise InputError(f"--cmd {self.cmd}: the launcher is not on PATH. Give its path, or use --cmd local.")
-        prefix = [os.path.abspath(program), *options]
-        if launcher == "slurm":
-            return shlex.join([*prefix, "--ntasks=1", "bash", "-o", "pipefail", "-c", command]), [log_path]
-        # Kaldi's launchers requote their arguments, so they are handed a script by its relative name.
-        script = log_path.with_suffix(".sh")
-        script.parent.mkdir(parents=True, exist_ok=True)
-        script.write_text(f"set -o pipefail\n{command}\n", encoding="utf-8")
-        launch = shlex.join(
-            [prefix[0], *_with_config(launcher, options), f"log/{log_path.name}", "bash", f"log/{script.name}"]
-        )
-        return launch, [log_path.with_suffix(".launch.log"), log_path]
+    def map(
+        self, function: Callable[[T], R], items: Sequence[T], label: str, on_fault: Callable[[T, str], R] | None = None
+    ) -> Iterator[R]:
+        """`function` of each item, in order. With a launcher, the functions must be picklable.
 
-    def map(self, function: Callable[[T], R], items: Sequence[T], label: str) -> Iterator[R]:
-        """`function` of each item, in order. With a launcher, `function` must be picklable."""
+        With `on_fault`, an item that meets an unforeseen error, runs out of memory or kills its worker gets
+        `on_fault(item, reason)` as its result, and the rest go on.
+        """
+        if on_fault:
+            function = partial(_guarded, function, on_fault)
         if self.cmd != "local":
             results = self._map_launched(function, items)
         elif self.count > 1 and len(items) > 1:
-            results = self._map_forked(function, items)
+            from baseline_mfcc.kaldi.pool import map_forked
+
+            results = map_forked(function, items, self.count, on_fault)
         else:
             results = map(function, items)
         return track(results, label, len(items))
 
-    def _map_forked(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-        import multiprocessing
-        from concurrent.futures import Future, ProcessPoolExecutor
-        from concurrent.futures.process import BrokenProcessPool
-
-        size = max(1, min(LARGEST_BATCH, len(items) // (8 * self.count)))
-        context = multiprocessing.get_context("fork")
-        workers = min(self.count, len(items))
-        pool = ProcessPoolExecutor(workers, context, _start_worker, (function, items, os.getpid()))
-        # Only a few batches are in flight, so memory does not grow with the corpus.
-        pending: deque[Future[list[R]]] = deque()
-        # A worker that collected this process's garbage would wait for FFmpeg threads that the fork left behind.
-        gc.freeze()
-        try:
-            for first in range(0, len(items), size):
-                pending.append(pool.submit(_run_batch, first, first + size))
-                if len(pending) > 4 * workers:
-                    yield from pending.popleft().result()
-            while pending:
-                yield from pending.popleft().result()
-        except BrokenProcessPool:
-            raise KaldiError("A worker was killed, perhaps for lack of memory. Rerun with a smaller --nj.") from None
-        finally:
-            gc.unfreeze()
-            if pending:
-                for worker in multiprocessing.active_children():
-                    worker.kill()
-            pool.shutdown(cancel_futures=True)
-
     def _map_launched(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         self.folder.mkdir(parents=True, exist_ok=True)
         folder = Path(tempfile.mkdtemp(prefix="jobs.", dir=self.folder)).absolute()
-        size = max(1, -(-len(items) // self.count))
+        size = max(1, math.ceil(len(items) / self.count))
         commands = {}
         for job, first in enumerate(range(0, len(items), size), 1):
-            (folder / f"{job}.task").write_bytes(pickle.dumps((os.getcwd(), function, items[first : first + size])))
+            task = os.getcwd(), function, items[first : first + size]
+            (folder / f"{job}.task").write_bytes(pickle.dumps(task))
             commands[f"job.{job}"] = shlex.join([sys.executable, "-m", "baseline_mfcc.kaldi.worker", f"{job}.task"])
-        self.run(commands, folder, {**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"})
+        # The task may name classes from any module that this process can import.
+        import_path = os.pathsep.join(os.path.abspath(entry) for entry in sys.path)
+        self.run(commands, folder, {**os.environ, **install.JOB_SETTINGS, "PYTHONPATH": import_path})
         for job in range(1, len(commands) + 1):
             with (folder / f"{job}.results").open("rb") as results:
                 while results.peek(1):
-                    yield pickle.load(results)
+                    result, error = pickle.load(results)
+                    if error:
+                        raise error
+                    yield result
         shutil.rmtree(folder)
 
 
-def _with_config(launcher: str, options: list[str]) -> list[str]:
-    """Kaldi's launchers look for conf/queue.conf and the like from their working directory, which is not the user's."""
-    default = Path("conf", Path(launcher).stem + ".conf")
-    if "--config" not in options and default.is_file():
-        options = ["--config", str(default), *options]
-    before = ["", *options]
-    return [os.path.abspath(word) if flag == "--config" else word for flag, word in zip(before, options, strict=False)]
-
-
-_work: tuple[Callable[[Any], Any], Sequence[Any]]
-
-
-def _start_worker(function: Callable[[Any], Any], items: Sequence[Any], parent: int) -> None:
-    import signal
-
-    from threadpoolctl import threadpool_limits
-
-    global _work
-    _work = function, items
-    threadpool_limits(1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-
-
-def _exit_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os._exit(1)
-
-
-def _run_batch(first: int, last: int) -> list[Any]:
-    function, items = _work
-    return [function(item) for item in items[first:last]]
+def _guarded(function: Callable[[T], R], on_fault: Callable[[T, str], R], item: T) -> R:
+    try:
+        return function(item)
+    except AspirationError:
+        raise
+    except MemoryError:
+        reason = OUT_OF_MEMORY
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in DISK_ERRORS:
+            raise
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{Path(frame.filename).name}, line {frame.lineno}"
+        reason = f"Unexpected {type(error).__name__} in {place}: {error}. Please report it, with this recording."
+    return on_fault(item, reason)

@@ -48,6 +48,8 @@ def failure(status: int, logs: Sequence[Path]) -> KaldiError:
     shown = [line for line in lines if "ERROR" in line or "Error" in line] or lines
     signal = -status if status < 0 else status - 128
     cause = f"was killed by signal {signal}" if 0 < signal < 32 else f"failed with status {status}"
+    if any("bad_alloc" in line for line in lines):
+        cause += ", for lack of memory"
     disk = os.statvfs(log_path)
     if disk.f_bavail * disk.f_frsize < 1 << 20:
         cause += ", and the disk is full"

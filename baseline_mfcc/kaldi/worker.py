@@ -5,6 +5,7 @@ import pickle
 import sys
 from pathlib import Path
 
+from baseline_mfcc.runtime.errors import AspirationError
 from baseline_mfcc.runtime.files import atomic
 
 
@@ -13,7 +14,11 @@ def run_task(task: Path) -> None:
     os.chdir(cwd)
     with atomic(task.with_suffix(".results"), "wb") as results:
         for item in items:
-            pickle.dump(function(item), results)
+            try:
+                pickle.dump((function(item), None), results)
+            except (AspirationError, MemoryError) as error:  # reported as in a local run
+                pickle.dump((None, error), results)
+                return
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import shutil
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO, Any
 
 from baseline_mfcc.runtime.errors import InputError
@@ -69,6 +69,11 @@ def atomic(path: Path, mode: str = "w") -> Iterator[IO[Any]]:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def is_partial(name: str) -> bool:
+    """Whether it is the name under which `atomic` writes."""
+    return PurePath(name).match(".*.*.partial")
 
 
 def remove_partials(paths: Sequence[Path]) -> None:

@@ -16,7 +16,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from baseline_mfcc.runtime.errors import AspirationError, InputError
-from baseline_mfcc.runtime.files import read_json, remove, remove_partials, write_json
+from baseline_mfcc.runtime.files import is_partial, read_json, remove, remove_partials, write_json
 from baseline_mfcc.runtime.ledger import STATE, Entry, Ledger, file_digest, files_under, is_inside
 from baseline_mfcc.runtime.progress import log
 from baseline_mfcc.runtime.tables import LANG
@@ -136,7 +136,7 @@ class Output:
             self._seal()
         if not self._reserved:
             return
-        names = list(files_under(self._draft))
+        names = [name for name in files_under(self._draft) if not is_partial(name)]  # a killed worker's
         failed = _count_failures(self._draft)
         self._require_whole(failed)
         for name in names:
