@@ -1,5 +1,6 @@
 """A hybrid model: a Kaldi model's states and transitions, scored by a network in place of its Gaussians."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +17,12 @@ HYBRID_SCALE = 0.3
 CHUNK_FRAMES = 2000
 
 
-def network_inputs(power: np.ndarray, speech: np.ndarray) -> np.ndarray:
-    """Log band powers less their means over the `speech` frames. Any leading axes are a batch."""
-    weights = (speech / speech.sum(axis=-1, keepdims=True)).astype(np.float32)[..., None, :]
-    logs = np.log(power + DYNAMIC_RANGE * (weights @ power).mean(axis=-1, keepdims=True))
-    return (logs - weights @ logs) / 3
+def compact_inputs(samples: np.ndarray) -> np.ndarray:
+    """Log band powers less their means over the speech."""
+    power = features.mel_power(samples, BANDS)
+    speech = features.speech_frames(features.log_power(power).mean(axis=1))
+    logs = np.log(power + DYNAMIC_RANGE * power[speech].mean())
+    return (logs - logs[speech].mean(axis=0)) / 3
 
 
 def log_softmax(logits: np.ndarray) -> np.ndarray:
@@ -30,32 +32,40 @@ def log_softmax(logits: np.ndarray) -> np.ndarray:
 
 
 class HybridModel(Model):
+    """The compact model: a small convolutional network on mel bands."""
+
     scale = HYBRID_SCALE
     decoder = "latgen-faster-mapped"
+    file, learned_by, network_prefix = NETWORK_FILE, "network", ""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, arrays: Mapping[str, np.ndarray] | None = None) -> None:
+        """`arrays` stand in for the folder's own, while those are being learned."""
         super().__init__(folder)
-        arrays = load_arrays(folder / NETWORK_FILE)
-        self.network, self.log_priors = Network.from_arrays(arrays), arrays["log_priors"]
+        arrays = arrays or load_arrays(folder / self.file)
+        self.network, self.log_priors = Network.from_arrays(arrays, self.network_prefix), arrays["log_priors"]
         units = self.inventory()
         if len(self.log_priors) != len(self.gaussians) or list(arrays.get("units", units)) != units:
             raise InputError(
-                f"{folder / NETWORK_FILE} was learned for other phones than {folder / 'final.mdl'} has now. "
-                "Run `aspiration learn network` again, or remove it."
+                f"{folder / self.file} was learned for other phones than {folder / 'final.mdl'} has now. "
+                f"Run `aspiration learn {self.learned_by}` again, or remove it."
             )
 
     def listen(self, samples: np.ndarray, utt: str = "") -> Evidence:
-        return self.hear(features.mel_power(samples, BANDS))
+        return table_evidence(self.state_scores(compact_inputs(samples)))
 
     def decoder_input(self, samples: np.ndarray, utt: str = "") -> np.ndarray:
         evidence = self.listen(samples)
         return evidence.scores(0, evidence.frames, np.arange(evidence.pdf_count))
 
-    def hear(self, power: np.ndarray) -> Evidence:
-        inputs = network_inputs(power, features.speech_frames(features.log_power(power).mean(axis=1)))
+    def state_scores(self, inputs: np.ndarray) -> np.ndarray:
+        """Log posteriors over priors, (frames, states)."""
         scores, reach = np.empty((len(inputs), len(self.log_priors)), np.float32), self.network.reach
         for first in range(0, len(inputs), CHUNK_FRAMES):
             lead = min(first, reach)
             logits = self.network(inputs[None, first - lead : first + CHUNK_FRAMES + reach])[0]
             scores[first : first + CHUNK_FRAMES] = log_softmax(logits[lead : lead + CHUNK_FRAMES]) - self.log_priors
-        return Evidence(len(scores), lambda first, last, pdfs: scores[first:last, pdfs], scores.shape[1])
+        return scores
+
+
+def table_evidence(scores: np.ndarray) -> Evidence:
+    return Evidence(len(scores), lambda first, last, pdfs: scores[first:last, pdfs], scores.shape[1])

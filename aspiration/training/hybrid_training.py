@@ -1,75 +1,122 @@
-"""Give a monophone model a network: learn from the Gaussians' alignments, realign, and learn on."""
+"""Give a monophone model the networks that score its states: the compact one, and the one on whisper's encoder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
-from aspiration.align.hybrid import BANDS, NETWORK_FILE, HybridModel
-from aspiration.nets.fitting import fit
+from aspiration.align.hybrid import BANDS, NETWORK_FILE, HybridModel, compact_inputs
+from aspiration.nets.fitting import Batch, fit, softmax
 from aspiration.nets.layers import Conv, Network, save_arrays
-from aspiration.training.hybrid_batches import CROP_FRAMES, CROPS, UNKNOWN, Crops, Labelled
-from baseline_mfcc.corpus import audio
-from baseline_mfcc.corpus.records import Utterance
-from baseline_mfcc.hmm import features
-from baseline_mfcc.hmm.model import Evidence, Model
-from baseline_mfcc.hmm.search import search
+from aspiration.nets.pretrained import WHISPER, read_weights
+from aspiration.nets.whisper_inputs import whisper_inputs
+from aspiration.training.crops import Crops
+from aspiration.training.frame_labels import UNKNOWN, Doubts, label_frames
+from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.kaldi.jobs import Jobs
-from baseline_mfcc.lexicon.plans import exact_plan
-from baseline_mfcc.lexicon.words import Lexicon, Word
-from baseline_mfcc.runtime.errors import UtteranceError
+from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.train.sources import Source
 
-WIDTH = 224
-HIDDEN = [Conv(WIDTH, 5), *(Conv(WIDTH, 3, dilation) for dilation in (1, 2, 4, 3)), Conv(WIDTH, 1)]
+COMPACT_WIDTH = 224
+COMPACT_HIDDEN = [
+    Conv(COMPACT_WIDTH, 5),
+    *(Conv(COMPACT_WIDTH, 3, dilation) for dilation in (1, 2, 4, 3)),
+    Conv(COMPACT_WIDTH, 1),
+]
+COMPACT_CROPS, COMPACT_FRAMES = 24, (100, 160, 240)
 FIRST_ROUND = 0.2  # share of the steps before realigning
 FEWEST_STEPS = 50
-RATE, DECAY = 0.003, 0.05
-# For some utterances, whether each expected phone was said wrongly, so must not be learned from.
-Doubts = Mapping[str, Sequence[bool]]
+ENCODER_LAYERS, ADAPTER_RANK, PROJECTED = (2, 4, 6), 32, 192
+ENCODER_HEAD = [Conv(256, 3), Conv(256, 3), Conv(256, 3, 2)]
+ENCODER_BATCH_FRAMES, ENCODER_FRAMES = 9600, (100, 150, 200, 300, 400, 600, 1200)
+ENCODER_RATE = 0.001
+RARITY = 0.3  # a state's errors weigh its frequency to the minus this, so that rare aspirates are learned
 
 
-def _labels(words: Sequence[Word], model: Model, evidence: Evidence, doubted: Sequence[bool]) -> np.ndarray:
-    alignment, _, pdfs = search(exact_plan(words), model, evidence)
-    for phone, wrong in zip(alignment.spoken(), doubted, strict=False):
-        if wrong and phone.start is not None and phone.end is not None:
-            pdfs[round(phone.start / features.FRAME_S) : round(phone.end / features.FRAME_S)] = UNKNOWN
-    return pdfs.astype(np.int16)
+def _state_weights(crops: Crops, states: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each state's weight in the loss, and the log prior that a network learns under those weights."""
+    shares = crops.shares(states)
+    weights = shares**-RARITY
+    weights /= weights @ shares
+    return weights.astype(np.float32), np.log(weights * shares).astype(np.float32)
 
 
-def _first_labels(model: Model, lexicon: Lexicon, doubts: Doubts, utterance: Utterance) -> Labelled:
-    samples = features.normalise(audio.load(utterance))
-    words, doubted = lexicon.words(utterance.text, utterance.phones), doubts.get(utterance.id, ())
-    log_power = features.log_power(features.mel_power(samples, BANDS)).astype(np.float16)
-    return Labelled(log_power, _labels(words, model, model.listen(samples), doubted))
+def _compact_batch(crops: Crops, seed: int, step: int) -> tuple[np.ndarray, np.ndarray]:
+    rng = np.random.default_rng([seed, step])
+    return crops.batch(COMPACT_CROPS, int(rng.choice(COMPACT_FRAMES)), compact_inputs, rng)
 
 
-def _new_labels(model: HybridModel, item: tuple[Labelled, Sequence[Word], Sequence[bool]]) -> np.ndarray:
-    labelled, words, doubted = item
-    try:
-        return _labels(words, model, model.hear(np.exp(labelled.log_power.astype(np.float32))), doubted)
-    except UtteranceError:
-        return labelled.pdfs
+def _encoder_batch(crops: Crops, step: int) -> tuple[np.ndarray, np.ndarray]:
+    rng = np.random.default_rng(step)
+    frames = int(rng.choice(ENCODER_FRAMES))
+    return crops.batch(ENCODER_BATCH_FRAMES // frames, frames, whisper_inputs, rng)
+
+
+def _has_gpu() -> bool:
+    if not find_spec("torch"):
+        return False
+    import torch
+
+    return torch.cuda.device_count() > 0
+
+
+def _fit_compact(
+    network: Network, draw: Callable[[int], tuple[np.ndarray, np.ndarray]], weights: np.ndarray, steps: int, jobs: Jobs
+) -> Network:
+    if _has_gpu():
+        from aspiration.nets.torch_models import TorchNetwork
+        from aspiration.training.torch_fitting import fit_with_torch
+
+        on_gpu = TorchNetwork(network)
+        fit_with_torch(on_gpu, draw, weights, steps, 0.002, jobs.count)
+        return on_gpu.network()
+    numbers = iter(range(steps))
+
+    def numpy_batch() -> Batch:
+        inputs, pdfs = draw(next(numbers))
+
+        def gradient(logits: np.ndarray) -> np.ndarray:
+            wanted = pdfs[..., None] == np.arange(len(weights))
+            return (softmax(logits) - wanted) * (weights[pdfs] * (pdfs != UNKNOWN))[..., None]
+
+        return inputs, gradient
+
+    fit(network, numpy_batch, steps, 0.003, 0.05, "Acoustic network")
+    return network
 
 
 def add_network(sources: Sequence[Source], folder: Path, epochs: float, jobs: Jobs, doubts: Doubts) -> None:
-    """Small corpora are drawn more often than their size alone would have it."""
-    model, rng, items = Model(folder), np.random.default_rng(0), []
-    for corpus, lexicon in sources:
-        found = list(corpus.process(partial(_first_labels, model, lexicon, doubts), jobs, "Labelling frames"))
-        weight = max(1, sum(len(labelled.pdfs) for _, labelled in found)) ** -0.4
-        for u, labelled in found:
-            items.append((labelled._replace(weight=weight), lexicon.words(u.text, u.phones), doubts.get(u.id, ())))
-    utterances = [labelled for labelled, _, _ in items]
-    network = Network.random(BANDS, [*HIDDEN, Conv(len(model.gaussians), 1)], rng)
-    for share in FIRST_ROUND, 1 - FIRST_ROUND:
-        if share != FIRST_ROUND:
-            labels = jobs.map(partial(_new_labels, HybridModel(folder)), items, "Realigning")
-            utterances = [old._replace(pdfs=pdfs) for old, pdfs in zip(utterances, labels, strict=True)]
-        crops = Crops(utterances, model.pdfs_of(model.silence), rng)
-        steps = max(FEWEST_STEPS, round(share * epochs * len(crops.pdfs) / (CROPS * CROP_FRAMES)))
-        fit(network, crops.draw, steps, RATE, DECAY, "Acoustic network")
-        log_priors = np.log(crops.priors(len(model.gaussians))).astype(np.float32)
-        units = np.array(model.inventory())
-        save_arrays(folder / NETWORK_FILE, network.arrays() | {"log_priors": log_priors, "units": units})
+    """Learn from the Gaussians' alignments, realign, and learn on."""
+    model = Model(folder)
+    states, silence = len(model.gaussians), model.pdfs_of(model.silence)
+    network = Network.random(BANDS, [*COMPACT_HIDDEN, Conv(states, 1)], np.random.default_rng(0))
+    arrays: dict[str, np.ndarray] = {}
+    for seed, share in enumerate([FIRST_ROUND, 1 - FIRST_ROUND]):
+        aligner = HybridModel(folder, arrays) if arrays else model
+        crops = Crops(label_frames(sources, aligner, doubts, jobs), silence)
+        weights, log_priors = _state_weights(crops, states)
+        steps = max(FEWEST_STEPS, round(share * epochs * crops.frames / (COMPACT_CROPS * np.mean(COMPACT_FRAMES))))
+        network = _fit_compact(network, partial(_compact_batch, crops, seed), weights, steps, jobs)
+        arrays = network.arrays() | {"log_priors": log_priors, "units": np.array(model.inventory())}
+    save_arrays(folder / NETWORK_FILE, arrays)
+
+
+def learn_encoder(sources: Sequence[Source], model: Model, epochs: float, jobs: Jobs) -> dict[str, np.ndarray]:
+    """Adapters and a head for whisper's encoder, from `model`'s alignments."""
+    if not (find_spec("torch") and find_spec("transformers")):
+        raise InputError('Training on an encoder needs the neural extra. In the checkout, run: pip install ".[neural]"')
+    import torch
+
+    from aspiration.nets.torch_models import AdaptedWhisper
+    from aspiration.training.torch_fitting import fit_with_torch
+
+    pretrained, states = read_weights(WHISPER), len(model.gaussians)
+    crops = Crops(label_frames(sources, model, {}, jobs), model.pdfs_of(model.silence))
+    weights, log_priors = _state_weights(crops, states)
+    torch.manual_seed(0)
+    whisper = AdaptedWhisper(pretrained, ENCODER_LAYERS, ADAPTER_RANK, [*ENCODER_HEAD, Conv(states, 1)], PROJECTED)
+    steps = max(1, round(epochs * crops.frames / ENCODER_BATCH_FRAMES))
+    fit_with_torch(whisper, partial(_encoder_batch, crops), weights, steps, ENCODER_RATE, jobs.count)
+    return whisper.arrays() | {"log_priors": log_priors, "units": np.array(model.inventory())}
