@@ -20,21 +20,31 @@ def split(
     corpus: o.CorpusPath,
     out: o.Out,
     every: Annotated[int, Option(min=2, metavar="N", help="Hold out every Nth speaker.")] = 5,
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Split a corpus by speaker into the Kaldi data directories train/ and held-out/."""
     from aspiration.training.parts import split_corpus
 
-    print(split_corpus(corpus, out, every))
+    print(split_corpus(corpus, out, every, overwrite, allow_commands))
 
 
 @app.command()
-def phone_sets(english: Path, hindi: Path, out: o.Out, nj: o.Nj = None, cmd: o.Cmd = "local") -> None:
+def phone_sets(
+    english: Path,
+    hindi: Path,
+    out: o.Out,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
+) -> None:
     """Train Bhat, Srinivas and Rao's three phone sets from an English and a Hindi corpus."""
     from aspiration.cli.runs import make_jobs, read_sources
     from aspiration.training import parts
 
-    first, second = read_sources([f"en:{english}", f"hi:{hindi}"])
-    parts.phone_sets(first, second, out, make_jobs(nj, cmd, out))
+    first, second = read_sources([f"en:{english}", f"hi:{hindi}"], None, allow_commands)
+    parts.phone_sets(first, second, out, make_jobs(nj, cmd, out), overwrite)
 
 
 @app.command()
@@ -44,21 +54,28 @@ def network(
     epochs: Annotated[float, Option(min=0, help="Passes over the speech.")] = 6,
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Score a monophone model's states with a small network in place of its Gaussians."""
     from aspiration.cli.runs import make_jobs, read_sources
     from aspiration.training import parts
 
-    parts.network(read_sources(corpora), model, epochs, make_jobs(nj, cmd, model))
+    parts.network(read_sources(corpora, None, allow_commands), model, epochs, make_jobs(nj, cmd, model), overwrite)
 
 
 @app.command()
-def landmarks(corpora: Sources, model: Into) -> None:
+def landmarks(
+    corpora: Sources,
+    model: Into,
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
+) -> None:
     """Learn the onset tree and the landmark network from TIMIT's labels or TextGrids with a `vot` tier."""
     from aspiration.cli.runs import read_sources
     from aspiration.training import parts
 
-    parts.landmarks(read_sources(corpora), model)
+    parts.landmarks(read_sources(corpora, None, allow_commands), model, overwrite)
 
 
 @app.command()
@@ -68,30 +85,46 @@ def detector(
     name: Annotated[str, Option(help="contour, neural, ap-gmm or mfcc-hmm.")] = "contour",
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Learn an aspiration detector from native speech."""
     from aspiration.cli.runs import make_jobs, read_sources
     from aspiration.training import parts
 
-    parts.detector(read_sources(corpora), model, name, make_jobs(nj, cmd, model))
+    parts.detector(read_sources(corpora, None, allow_commands), model, name, make_jobs(nj, cmd, model), overwrite)
 
 
 @app.command()
-def norms(corpora: Sources, model: Into, nj: o.Nj = None, cmd: o.Cmd = "local") -> None:
+def norms(
+    corpora: Sources,
+    model: Into,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
+) -> None:
     """Measure native speakers' durations, pace, pitch range, stress cues and plosives."""
     from aspiration.cli.runs import make_jobs, read_sources
     from aspiration.training import parts
 
-    parts.norms(read_sources(corpora), model, make_jobs(nj, cmd, model))
+    parts.norms(read_sources(corpora, None, allow_commands), model, make_jobs(nj, cmd, model), overwrite)
 
 
 @app.command()
-def streams(corpora: Sources, model: Into, nj: o.Nj = None, cmd: o.Cmd = "local") -> None:
+def streams(
+    corpora: Sources,
+    model: Into,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
+) -> None:
     """Train the eight hidden-articulator HMM streams with Kaldi."""
     from aspiration.cli.runs import make_jobs, read_sources
     from aspiration.training import parts
 
-    parts.streams(read_sources(corpora), model, make_jobs(nj, cmd, model))
+    parts.streams(read_sources(corpora, None, allow_commands), model, make_jobs(nj, cmd, model), overwrite)
 
 
 @app.command()
@@ -104,10 +137,12 @@ def scores(
     neural: Annotated[bool, Option("--neural", help="Add wav2vec2 to the evidence.")] = False,
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Learn to score English phones, words and sentences as experts do."""
     from aspiration.cli.runs import make_jobs, read_sources
     from aspiration.training import parts
 
-    sources = read_sources([f"en:{path}" for path in (corpus, natives) if path])
-    parts.scores(sources, model, neural, make_jobs(nj, cmd, model))
+    sources = read_sources([f"en:{path}" for path in (corpus, natives) if path], None, allow_commands)
+    parts.scores(sources, model, neural, make_jobs(nj, cmd, model), overwrite)

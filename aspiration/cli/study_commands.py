@@ -39,7 +39,7 @@ def _study(
     from aspiration.cli.runs import corpus_run
 
     with corpus_run(f"study {name}", corpus, lang, out, nj, cmd, max_failed, overwrite, allow_commands) as run:
-        run.output.claim(["results.json", "report.html", "failed.tsv"])
+        run.output.draft(["results.json", "report.html", "failed.tsv"])
         run.corpus.utterances[:] = run.corpus.utterances[::every]
         yield run
 
@@ -235,12 +235,12 @@ def articulators(
     from baseline_mfcc.lexicon.rules import read_rules, rule_path
 
     with _study("articulators", corpus, lang, out, nj, cmd, overwrite, allow_commands, every) as run:
-        run.output.claim([RULES_FILE])
+        draft = run.output.draft([RULES_FILE])
         loaded, lexicon = run.model(model, None, None)
         rules = [rule for name in l1 or ["german", "italian"] for rule in read_rules(rule_path(name, lang), lang)]
         hamm = streams.Hamm(bundled.own_or_bundled(loaded.folder, streams.FOLDER))
         judgements = read_judgements(run.corpus) if labelled else None
         analyser = Analyser(loaded, lexicon, hamm, rules, judgements, run.corpus.layout == "TIMIT")
         findings, learned = study_articulators(run.corpus, analyser, run.jobs)
-        write_error_rules(run.output.folder / RULES_FILE, learned)
+        write_error_rules(draft / RULES_FILE, learned)
         _finish(findings, run)

@@ -41,8 +41,9 @@ class Findings:
         self.tables.append(Table(title, ["", *map(spaced, columns)], rows, note))
 
     def write(self, output: Output) -> None:
-        write_page(output.folder / "report.html", "tables.html", **vars(self))
-        write_json(output.folder / "results.json", {"format": FORMAT, "study": self.subtitle, **self.figures})
+        draft = output.draft(["report.html", "results.json"])
+        write_page(draft / "report.html", "tables.html", **vars(self))
+        write_json(draft / "results.json", {"format": FORMAT, "study": self.subtitle, **self.figures})
 
     def __str__(self) -> str:
         return "\n".join([f"{self.title}: {self.subtitle}\n", *map(str, self.tables)])

@@ -1,8 +1,10 @@
 """Each learned part of a model as one resumable stage in the model's folder."""
 
 import shutil
+import tempfile
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,7 +35,7 @@ from baseline_mfcc.runtime.outputs import file_digest, open_output, package_dige
 from baseline_mfcc.runtime.progress import log
 from baseline_mfcc.train import bilingual, stream_training
 from baseline_mfcc.train.data_dir import extract
-from baseline_mfcc.train.sources import Source, all_failures, fingerprint
+from baseline_mfcc.train.sources import Source, all_failures, fingerprint, request_for
 from baseline_mfcc.train.training import MODEL_FILES, TrainOptions, train
 
 ACOUSTIC = ("final.mdl", NETWORK_FILE)
@@ -47,18 +49,22 @@ def _stage(
     sources: Sequence[Source],
     needs: Sequence[str],
     options: object,
-    run: Callable[[], object],
+    run: Callable[[Path], object],
+    overwrite: bool,
 ) -> None:
-    """Write `product` unless the corpora, the options and the model's files named in `needs` are unchanged."""
+    """Have `run` write `product` into the draft folder that it is given, and add that to the model.
+
+    Skipped if the corpora, the options and the model's files named in `needs` are unchanged.
+    """
     name = f"learn-{product.partition('.')[0]}"
-    with open_output(folder, name) as output:
-        output.claim([product, name], keep=True)
+    with open_output(folder, name, request_for(sources, overwrite)) as output:
+        draft = output.draft([product, name])
         parts = [file_digest(folder / need) for need in needs if (folder / need).exists()]
         code = package_digest("aspiration"), package_digest("baseline_mfcc")
 
         def run_and_report() -> None:
-            run()
-            write_failures(folder / name, failures := all_failures(sources))
+            run(draft)
+            write_failures(draft / name, failures := all_failures(sources))
             if failures:
                 log.warning("%d utterances were left out; see %s", len(failures), folder / name / "failed.tsv")
 
@@ -68,97 +74,113 @@ def _stage(
     print(folder / product)
 
 
-def split_corpus(path: Path, out: Path, every: int) -> str:
-    corpus = read_corpus(path)
+@contextmanager
+def _model_without(product: str, folder: Path, draft: Path) -> Iterator[Path]:
+    """Links to the rest of the model, for learning that loads it and must not meet the earlier `product`."""
+    with tempfile.TemporaryDirectory(dir=draft) as copy:
+        for part in folder.absolute().iterdir():
+            if part.name != product and not part.name.startswith("."):
+                Path(copy, part.name).symlink_to(part)
+        yield Path(copy)
+
+
+def split_corpus(path: Path, out: Path, every: int, overwrite: bool = False, allow_commands: bool = False) -> str:
+    corpus = read_corpus(path, allow_commands)
     held = set(sorted({utterance.speaker for utterance in corpus.utterances})[every - 1 :: every])
-    with open_output(out, "split") as output:
-        output.claim(["train", "held-out", "failed.tsv"])
+    with open_output(out, "split", request_for([(corpus, "")], overwrite)) as output:
+        draft = output.draft(["train", "held-out", "failed.tsv"])
         for name in "train", "held-out":
-            write_kaldi_dir(out / name, [u for u in corpus.utterances if (u.speaker in held) == (name == "held-out")])
+            write_kaldi_dir(draft / name, [u for u in corpus.utterances if (u.speaker in held) == (name == "held-out")])
             if (path / SCORES_FILE).exists():
-                shutil.copyfile(path / SCORES_FILE, out / name / SCORES_FILE)
-        write_failures(out, corpus.failures)
+                shutil.copyfile(path / SCORES_FILE, draft / name / SCORES_FILE)
+        write_failures(draft, corpus.failures)
     return f"{out}: held out {', '.join(sorted(held)) or 'nobody'}"
 
 
-def phone_sets(english: Source, hindi: Source, out: Path, jobs: Jobs) -> None:
+def phone_sets(english: Source, hindi: Source, out: Path, jobs: Jobs, overwrite: bool = False) -> None:
     """Train each language's monophones under `out`, and put the two bilingual sets together from them."""
     donors = {}
     for lang, source, phones in ("en", english, BILINGUAL_SETS[0]), ("hi", hindi, "full"):
         options = TrainOptions(phones, gaussians_per_state=bilingual.GAUSSIANS_PER_STATE[lang])
-        with open_output(out / (phones if lang == "en" else "hindi"), "train") as output:
+        with open_output(
+            out / (phones if lang == "en" else "hindi"), "train", request_for([source], overwrite)
+        ) as output:
             train([source], output, options, jobs)
         donors[lang] = Model(output.folder)
     for name in BILINGUAL_SETS[1:]:
-        with open_output(out / name, "assemble") as output:
-            output.claim([*MODEL_FILES, "lang", "log"])
-            bilingual.assemble(name, donors, output.folder, jobs)
+        with open_output(out / name, "assemble", request_for([english, hindi], overwrite)) as output:
+            draft = output.draft([*MODEL_FILES, "lang", "log"])
+            bilingual.assemble(name, donors, draft, jobs)
     print(*(out / name for name in BILINGUAL_SETS), sep="\n")
 
 
-def network(sources: Sequence[Source], folder: Path, epochs: float, jobs: Jobs) -> None:
+def network(sources: Sequence[Source], folder: Path, epochs: float, jobs: Jobs, overwrite: bool = False) -> None:
     if Model(folder).tree.width > 1:
         raise InputError(f"{folder} is a triphone model, and the network needs monophones. Train with --context mono.")
     doubts = {utt: flags for corpus, _ in sources for utt, flags in doubted_phones(corpus).items()}
-    _stage(
-        folder,
-        NETWORK_FILE,
-        sources,
-        ["final.mdl"],
-        epochs,
-        lambda: hybrid_training.add_network(sources, folder, epochs, jobs, doubts),
-    )
+
+    def run(draft: Path) -> None:
+        with _model_without(NETWORK_FILE, folder, draft) as copy:
+            hybrid_training.add_network(sources, copy, epochs, jobs, doubts)
+            (copy / NETWORK_FILE).rename(draft / NETWORK_FILE)
+
+    _stage(folder, NETWORK_FILE, sources, ["final.mdl"], epochs, run, overwrite)
 
 
-def landmarks(sources: Sequence[Source], folder: Path) -> None:
-    def run() -> None:
+def landmarks(sources: Sequence[Source], folder: Path, overwrite: bool = False) -> None:
+    def run(draft: Path) -> None:
         rng = np.random.default_rng(0)
         marked = landmark_learning.varied([found for corpus, _ in sources for found in read_marked(corpus)], rng)
         tree, learned = landmark_learning.learn_tree(*marked), landmark_learning.learn_network(*marked, rng)
-        save_arrays(folder / bundled.LANDMARKS_FILE, LandmarkModel(tree, learned).arrays())
+        save_arrays(draft / bundled.LANDMARKS_FILE, LandmarkModel(tree, learned).arrays())
 
-    _stage(folder, bundled.LANDMARKS_FILE, sources, [], None, run)
+    _stage(folder, bundled.LANDMARKS_FILE, sources, [], None, run, overwrite)
 
 
-def detector(sources: Sequence[Source], folder: Path, name: str, jobs: Jobs) -> None:
+def detector(sources: Sequence[Source], folder: Path, name: str, jobs: Jobs, overwrite: bool = False) -> None:
     model, kind = own_model(folder), None if name == MfccHmm.name else trainable(name)
 
-    def run() -> None:
+    def run(draft: Path) -> None:
         arrays = (
             detectors.learn_detector(sources, model, kind, jobs)
             if kind
             else detectors.learn_baseline_band(sources[0], model, jobs)
         )
-        save_arrays(folder / detector_file(name), arrays)
+        save_arrays(draft / detector_file(name), arrays)
 
-    _stage(folder, detector_file(name), sources, MEASURING, None, run)
-
-
-def norms(sources: Sequence[Source], folder: Path, jobs: Jobs) -> None:
-    model, path = own_model(folder), folder / bundled.NORMS_FILE
-    _stage(folder, path.name, sources, MEASURING, None, lambda: write_json(path, learn_norms(sources, model, jobs)))
+    _stage(folder, detector_file(name), sources, MEASURING, None, run, overwrite)
 
 
-def streams(sources: Sequence[Source], folder: Path, jobs: Jobs) -> None:
-    model, work = own_model(folder), folder.absolute() / f"learn-{STREAMS_FOLDER}"
+def norms(sources: Sequence[Source], folder: Path, jobs: Jobs, overwrite: bool = False) -> None:
+    model = own_model(folder)
+
+    def run(draft: Path) -> None:
+        write_json(draft / bundled.NORMS_FILE, learn_norms(sources, model, jobs))
+
+    _stage(folder, bundled.NORMS_FILE, sources, MEASURING, None, run, overwrite)
+
+
+def streams(sources: Sequence[Source], folder: Path, jobs: Jobs, overwrite: bool = False) -> None:
+    model = own_model(folder)
     sources = [
         Source(replace(corpus, utterances=evenly(corpus.utterances, STREAM_UTTERANCES)), words)
         for corpus, words in sources
     ]
 
-    def run() -> None:
+    def run(draft: Path) -> None:
+        work = draft / f"learn-{STREAMS_FOLDER}"
         examples = extract(sources, work / "mfcc.ark", jobs)
-        stream_training.train_streams(examples, model, work, folder / STREAMS_FOLDER, jobs)
+        stream_training.train_streams(examples, model, work, draft / STREAMS_FOLDER, jobs)
 
-    _stage(folder, STREAMS_FOLDER, sources, ACOUSTIC, None, run)
+    _stage(folder, STREAMS_FOLDER, sources, ACOUSTIC, None, run, overwrite)
 
 
-def scores(sources: Sequence[Source], folder: Path, neural: bool, jobs: Jobs) -> None:
+def scores(sources: Sequence[Source], folder: Path, neural: bool, jobs: Jobs, overwrite: bool = False) -> None:
     path, rated = folder / bundled.experts_file("en", neural), sources[0].corpus.path / SCORES_FILE
     needs = [*MEASURING, bundled.NORMS_FILE, detector_file("neural" if neural else "contour")]
 
-    def run() -> None:
-        path.unlink(missing_ok=True)  # or the scorer that gathers the evidence would load it
-        save_arrays(path, experts.learn_experts(sources, folder, neural, jobs).arrays())
+    def run(draft: Path) -> None:
+        with _model_without(path.name, folder, draft) as copy:
+            save_arrays(draft / path.name, experts.learn_experts(sources, copy, neural, jobs).arrays())
 
-    _stage(folder, path.name, sources, needs, rated.exists() and file_digest(rated), run)
+    _stage(folder, path.name, sources, needs, rated.exists() and file_digest(rated), run, overwrite)
