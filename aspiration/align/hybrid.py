@@ -7,6 +7,7 @@ import numpy as np
 
 from aspiration.nets.layers import Network, load_arrays
 from baseline_mfcc.hmm import features
+from baseline_mfcc.hmm.listening import listen_between_pauses
 from baseline_mfcc.hmm.model import Evidence, Model
 from baseline_mfcc.runtime.errors import InputError
 
@@ -14,7 +15,6 @@ NETWORK_FILE = "network.npz"
 BANDS = 40
 DYNAMIC_RANGE = 1e-6  # of band power, below the speech's mean
 HYBRID_SCALE = 0.3
-CHUNK_FRAMES = 2000
 
 
 def compact_inputs(samples: np.ndarray) -> np.ndarray:
@@ -51,21 +51,17 @@ class HybridModel(Model):
             )
 
     def listen(self, samples: np.ndarray, utt: str = "") -> Evidence:
-        return table_evidence(self.state_scores(compact_inputs(samples)))
+        return listen_between_pauses(self, samples, self._hear)
+
+    def inputs(self, samples: np.ndarray) -> np.ndarray:
+        return compact_inputs(samples)
 
     def decoder_input(self, samples: np.ndarray, utt: str = "") -> np.ndarray:
         evidence = self.listen(samples)
         return evidence.scores(0, evidence.frames, np.arange(evidence.pdf_count))
 
-    def state_scores(self, inputs: np.ndarray) -> np.ndarray:
-        """Log posteriors over priors, (frames, states)."""
-        scores, reach = np.empty((len(inputs), len(self.log_priors)), np.float32), self.network.reach
-        for first in range(0, len(inputs), CHUNK_FRAMES):
-            lead = min(first, reach)
-            logits = self.network(inputs[None, first - lead : first + CHUNK_FRAMES + reach])[0]
-            scores[first : first + CHUNK_FRAMES] = log_softmax(logits[lead : lead + CHUNK_FRAMES]) - self.log_priors
-        return scores
-
-
-def table_evidence(scores: np.ndarray) -> Evidence:
-    return Evidence(len(scores), lambda first, last, pdfs: scores[first:last, pdfs], scores.shape[1])
+    def _hear(self, samples: np.ndarray) -> Evidence:
+        logits = self.network(self.inputs(samples)[None])[0]
+        # In half precision, an hour's scores take 150 MB.
+        scores = (log_softmax(logits) - self.log_priors).astype(np.float16)
+        return Evidence(len(scores), lambda a, b, pdfs: scores[a:b, pdfs].astype(np.float32), scores.shape[1])

@@ -65,6 +65,23 @@ def network(
 
 
 @app.command()
+def encoder(
+    corpora: Sources,
+    model: Into,
+    epochs: Annotated[float, Option(min=0, help="Passes over the speech.")] = 10,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
+) -> None:
+    """Adapt whisper-base's encoder to score the model's states, for `score`. Needs the neural extra."""
+    from aspiration.cli.runs import make_jobs, read_sources
+    from aspiration.training import parts
+
+    parts.encoder(read_sources(corpora, None, allow_commands), model, epochs, make_jobs(nj, cmd, model), overwrite)
+
+
+@app.command()
 def landmarks(
     corpora: Sources,
     model: Into,

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from aspiration.align.hybrid import BANDS, NETWORK_FILE, HybridModel, compact_inputs
+from aspiration.align.hybrid import BANDS, HybridModel, compact_inputs
 from aspiration.nets.fitting import Batch, fit, softmax
-from aspiration.nets.layers import Conv, Network, save_arrays
+from aspiration.nets.layers import Conv, Network
 from aspiration.nets.pretrained import WHISPER, read_weights
 from aspiration.nets.whisper_inputs import whisper_inputs
 from aspiration.training.crops import Crops
@@ -87,7 +87,9 @@ def _fit_compact(
     return network
 
 
-def add_network(sources: Sequence[Source], folder: Path, epochs: float, jobs: Jobs, doubts: Doubts) -> None:
+def learn_network(
+    sources: Sequence[Source], folder: Path, epochs: float, jobs: Jobs, doubts: Doubts
+) -> dict[str, np.ndarray]:
     """Learn from the Gaussians' alignments, realign, and learn on."""
     model = Model(folder)
     states, silence = len(model.gaussians), model.pdfs_of(model.silence)
@@ -100,7 +102,7 @@ def add_network(sources: Sequence[Source], folder: Path, epochs: float, jobs: Jo
         steps = max(FEWEST_STEPS, round(share * epochs * crops.frames / (COMPACT_CROPS * np.mean(COMPACT_FRAMES))))
         network = _fit_compact(network, partial(_compact_batch, crops, seed), weights, steps, jobs)
         arrays = network.arrays() | {"log_priors": log_priors, "units": np.array(model.inventory())}
-    save_arrays(folder / NETWORK_FILE, arrays)
+    return arrays
 
 
 def learn_encoder(sources: Sequence[Source], model: Model, epochs: float, jobs: Jobs) -> dict[str, np.ndarray]:

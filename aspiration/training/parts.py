@@ -12,6 +12,7 @@ import numpy as np
 
 from aspiration import bundled
 from aspiration.acoustics.learned_landmarks import LandmarkModel
+from aspiration.align.encoder_model import ENCODER_FILE
 from aspiration.align.hybrid import NETWORK_FILE
 from aspiration.align.loading import own_model
 from aspiration.detectors.mfcc_hmm import MfccHmm
@@ -120,11 +121,19 @@ def network(sources: Sequence[Source], folder: Path, epochs: float, jobs: Jobs, 
     doubts = {utt: flags for corpus, _ in sources for utt, flags in doubted_phones(corpus).items()}
 
     def run(draft: Path) -> None:
-        with _model_without(NETWORK_FILE, folder, draft) as copy:
-            hybrid_training.add_network(sources, copy, epochs, jobs, doubts)
-            (copy / NETWORK_FILE).rename(draft / NETWORK_FILE)
+        save_arrays(draft / NETWORK_FILE, hybrid_training.learn_network(sources, folder, epochs, jobs, doubts))
 
     _stage(folder, NETWORK_FILE, sources, ["final.mdl"], epochs, run, overwrite)
+
+
+def encoder(sources: Sequence[Source], folder: Path, epochs: float, jobs: Jobs, overwrite: bool = False) -> None:
+    if not (folder / NETWORK_FILE).exists():
+        raise InputError(f"{folder} has no {NETWORK_FILE} to align the speech with. Run `aspiration learn network`.")
+
+    def run(draft: Path) -> None:
+        save_arrays(draft / ENCODER_FILE, hybrid_training.learn_encoder(sources, own_model(folder), epochs, jobs))
+
+    _stage(folder, ENCODER_FILE, sources, ACOUSTIC, epochs, run, overwrite)
 
 
 def landmarks(sources: Sequence[Source], folder: Path, overwrite: bool = False) -> None:
