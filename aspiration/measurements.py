@@ -1,5 +1,6 @@
 """Landmarks and acoustic-phonetic features of an utterance's plosives."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from aspiration.align.tokens import BATCH, Plosive, PlosiveBatch, Speech
 from baseline_mfcc.corpus.records import Utterance
 from baseline_mfcc.corpus.textgrid import Interval
 
+DECIMALS = 4
 VALUES = ("burst", "vowel_onset", *ap_features.FEATURES, "vot_ms")
 BRIEF_VALUES = ("burst", "vowel_onset", "lag_vot_ms", "h1_h2_db", "vot_ms")
 PAPER_VALUES = ("paper_burst", "paper_vowel_onset", "paper_lag_vot_ms")
@@ -32,6 +34,10 @@ COLUMNS = (
 )
 
 
+def reported(value: float) -> float | None:
+    return None if math.isnan(value) else round(float(value), DECIMALS)
+
+
 class Measurements(NamedTuple):
     """A row of `values` for each plosive. One that opens into no vowel or sonorant has only its burst."""
 
@@ -43,25 +49,13 @@ class Measurements(NamedTuple):
         return self.values[:, self.names.index(name)]
 
     def rows(self, utterance: Utterance) -> Iterator[list[Any]]:
-        """In the order of COLUMNS."""
-        for p, values in zip(self.plosives, self.values.tolist(), strict=True):
-            labels = [
-                p.place,
-                None if p.aspirated is None else int(p.aspirated),
-                "initial" if p.initial else "other",
-            ]
-            yield [
-                utterance.id,
-                utterance.speaker,
-                p.word,
-                p.phone,
-                p.kind,
-                *values,
-                *labels,
-                p.before or "pause",
-                p.start,
-                p.end,
-            ]
+        """In the order of COLUMNS, with None for an empty cell."""
+        for plosive, values in zip(self.plosives, self.values.tolist(), strict=True):
+            token = [utterance.id, utterance.speaker or None, plosive.word, plosive.phone, plosive.kind]
+            aspirated = None if plosive.aspirated is None else int(plosive.aspirated)
+            position = "initial" if plosive.initial else "other"
+            labels = [plosive.place, aspirated, position, plosive.before or "pause"]
+            yield [*token, *map(reported, values), *labels, reported(plosive.start), reported(plosive.end)]
 
     def tiers(self) -> dict[str, list[Interval]]:
         """`release` runs from the burst to the vowel onset; `vot` too, or from the voice bar's start to the burst."""
@@ -76,13 +70,17 @@ class Measurements(NamedTuple):
         return tiers
 
 
+def best_landmarks(batch: PlosiveBatch) -> Landmarks:
+    return fused_landmarks(batch.excerpts, batch.wideband, batch.chances, batch.tree_onsets)
+
+
 def _measure_batch(batch: PlosiveBatch, after_pause: np.ndarray, duration: float, brief: bool) -> np.ndarray:
     excerpts = batch.excerpts
-    marks = fused_landmarks(excerpts, batch.wideband, batch.chances, batch.tree_onsets)
+    marks = best_landmarks(batch)
 
     def in_utterance(landmarks: Landmarks) -> list[np.ndarray]:
         """The burst and the vowel onset in seconds, and the lag between them in ms."""
-        burst, onset = (np.clip(excerpts.seconds(times), 0, duration).round(4) for times in landmarks)
+        burst, onset = (np.clip(excerpts.seconds(times), 0, duration).round(DECIMALS) for times in landmarks)
         onset[~excerpts.opens] = np.nan
         return [burst, onset, 1000 * (onset - burst)]
 

@@ -19,6 +19,8 @@ def measure(
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
     max_failed: o.MaxFailed = o.MAX_FAILED,
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Measure each plosive's landmarks, VOT and acoustic-phonetic features: tokens.csv, ark and TextGrids."""
     from aspiration.align.aligner import Aligner
@@ -26,12 +28,14 @@ def measure(
     from aspiration.cli.runs import corpus_run, entries
     from baseline_mfcc.lexicon.words import Lexicon
 
-    with corpus_run("measure", corpus, lang, out, nj, cmd, max_failed) as run:
+    with corpus_run("measure", corpus, lang, out, nj, cmd, max_failed, overwrite, allow_commands) as run:
         if alignments:
             aligner = Aligner(run.alignments(alignments, phone_map), Lexicon(lang, entries(lexicon)))
         else:
             aligner = Aligner(*run.model(model, lexicon, phone_map))
-        print(f"{out / 'tokens.csv'}: {measure_corpus(run.corpus, aligner, run.output, run.jobs)} plosives")
+        count = measure_corpus(run.corpus, aligner, run.output, run.jobs)
+        run.publish()
+        print(f"{out / 'tokens.csv'}: {count} plosives")
 
 
 def compare(
@@ -65,6 +69,8 @@ def compare(
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
     max_failed: o.MaxFailed = o.MAX_FAILED,
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
 ) -> None:
     """Compare AP-GMM, MFCC-HMM and the better detectors on unseen speakers and prompts."""
     from aspiration.cli.runs import conclude, make_jobs, read_sources
