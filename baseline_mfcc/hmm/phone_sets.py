@@ -48,6 +48,12 @@ def choose_units(phone_set: str, words: Iterable[Word], extra: Iterable[str] = (
     return units
 
 
+def with_fallbacks(units: Units) -> Units:
+    """A stored model's units, extended to the phones that it does not list but whose fallbacks it does."""
+    stand_ins = {phone: nearest(phone, units) for phone in known_phones() if phone not in units}
+    return units | {phone: units[stand_in] for phone, stand_in in stand_ins.items() if stand_in}
+
+
 def _last_resort(phone: str, needed: set[str], counts: Counter[str]) -> str | None:
     """The commonest phone of the same broad class, so that any prompt can be aligned."""
     kind = describe(phone).kind

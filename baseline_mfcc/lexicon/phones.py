@@ -29,6 +29,13 @@ def known_phones() -> dict[str, Phone]:
     }
 
 
+def typed_phone(text: str) -> str:
+    """A phone as a keyboard gives it, in the table's own characters."""
+    phone = text.replace("g", "ɡ").replace(":", "ː").replace("\u0361", "")
+    breathy = phone.replace("ʰ", "ʱ")
+    return breathy if phone not in known_phones() and breathy in known_phones() else phone
+
+
 def describe(phone: str) -> Phone:
     """A phone's row. A symbol from a user's lexicon that is not in the table has an empty one."""
     return known_phones().get(phone) or Phone()

@@ -6,17 +6,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from baseline_mfcc.lexicon.languages import Language
-from baseline_mfcc.lexicon.phones import aspiration_pair, is_vowel, known_phones
+from baseline_mfcc.lexicon.languages import Language, bundled_codes, language
+from baseline_mfcc.lexicon.phones import aspiration_pair, is_vowel, known_phones, typed_phone
+from baseline_mfcc.lexicon.scripts import is_indic
 from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.runtime.files import nfc, numbered_lines
-from baseline_mfcc.runtime.tables import LANG, pairs
+from baseline_mfcc.runtime.tables import LANG
 
 DEFAULT_COST = 2.0
 MOST_RULES, MOST_CONTEXT, LONGEST_OUTPUT, DEEPEST_INCLUDE = 1000, 4, 4, 8
 EDGE, NOTHING = "#", ("0", "∅")
 GENERAL = "indian"
-SPELLING = "spelling.rules"
+SPELLING, NATIVE = "spelling.rules", "native.rules"
 RULE = re.compile(
     r"(?P<name>[\w-]+)\s*:\s*(?P<source>[+-]?\{[^{}]*\}|\S+?)\s*(?:->|→)\s*(?P<output>[^/]+?)"
     r"(?:\s*/(?P<left>[^_]*)_(?P<right>[^_]*?))?(?:\s+cost\s+(?P<cost>\S+))?(?P<accepted>\s+accepted)?"
@@ -52,13 +53,13 @@ class Rule(NamedTuple):
 
 
 def known_l1s(lang: str) -> list[str]:
-    return sorted(path.stem for path in (LANG / lang / "l1").glob("*.rules"))
+    return sorted(path.stem for path in Path(language(lang).folder, "l1").glob("*.rules"))
 
 
 def rule_path(l1: str, lang: str, beside: Path = Path()) -> Path:
     """A first language by name, or a rule file by path."""
     if l1.lower() in known_l1s(lang):
-        return LANG / lang / "l1" / f"{l1.lower()}.rules"
+        return Path(language(lang).folder, "l1", f"{l1.lower()}.rules")
     if not (beside / l1).is_file():
         names = ", ".join(known_l1s(lang)) or "none"
         raise InputError(f"{l1} is neither a rule file nor a first language for --lang {lang} (there are: {names}).")
@@ -67,21 +68,31 @@ def rule_path(l1: str, lang: str, beside: Path = Path()) -> Path:
 
 def native_rules(lang: str) -> list[Rule]:
     """What native speakers do too."""
-    return [rule._replace(accepted=True) for rule in read_rules(LANG / lang / "native.rules", lang)]
+    return [rule._replace(accepted=True) for rule in _own_rules(language(lang), NATIVE, DEFAULT_COST)]
 
 
 def read_rules(path: Path, lang: str) -> list[Rule]:
     return _Reader(lambda name, beside: rule_path(name, lang, beside), DEFAULT_COST).read(path)
 
 
-def spelling_rules(language: Language) -> list[Rule]:
-    """In order. One that names no cost has cost 0, and always applies. A language with none takes Hindi's."""
+def spelling_rules(tongue: Language) -> list[Rule]:
+    """In order. One that names no cost has cost 0, and always applies."""
+    return _own_rules(tongue, SPELLING, 0)
+
+
+def _own_rules(tongue: Language, file_name: str, default_cost: float) -> list[Rule]:
+    """A language in one of India's scripts takes Hindi's file if it has none."""
 
     def locate(name: str, beside: Path) -> Path:
-        return LANG / name / SPELLING if name in pairs("languages.tsv") else beside / name
+        if name in bundled_codes():
+            return LANG / name / file_name
+        shared = LANG / f"{name}.rules"
+        return shared if shared.is_file() else beside / name
 
-    own = Path(language.folder, SPELLING)
-    return _Reader(locate, 0).read(own if own.exists() else LANG / "hi" / SPELLING)
+    own = Path(tongue.folder, file_name)
+    if not own.exists() and not is_indic(tongue):
+        return []
+    return _Reader(locate, default_cost).read(own if own.exists() else LANG / "hi" / file_name)
 
 
 class _Reader:
@@ -91,7 +102,7 @@ class _Reader:
         self._locate = locate
         self._default_cost = default_cost
         self._symbols: set[str] = set()
-        vowels = frozenset(filter(is_vowel, known_phones()))
+        vowels = frozenset(filter(is_vowel, known_phones, typed_phone()))
         self._classes = {"V": vowels, "C": frozenset(known_phones()) - vowels, EDGE: frozenset([EDGE])}
 
     def read(self, path: Path, including: tuple[Path, ...] = ()) -> list[Rule]:
@@ -150,7 +161,7 @@ class _Reader:
         return tuple(map(self._pattern, re.findall(r"[+-]?\{[^}]*\}|\S+", text)))
 
     def _phone(self, text: str) -> str:
-        phone = text.replace("g", "ɡ").replace(":", "ː").replace("\u0361", "")
+        phone = typed_phone(text)
         if phone not in known_phones() and phone not in self._symbols:
             raise ValueError(f"`{text}` is no phone of lang/phones.tsv and no class. Separate phones with spaces")
         return phone

@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from baseline_mfcc.lexicon import scripts
@@ -15,9 +16,11 @@ from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.runtime.files import nfc
 
 NASAL, DOUBLE = "~", "ː"  # the vowel before is nasal; the consonant after is doubled
-BEAM = 16
+BEAM = 32
 WIDEST_COST = 3.0  # above the likeliest reading's
 OTHER_READING_COST = 1.0
+BOUNDARY = "="  # between the parts of a compound
+WHOLE_WORD_COST = 1.4  # of reading a word that looks like a compound as if it were none
 
 
 class Sound(NamedTuple):
@@ -40,38 +43,67 @@ class Speller:
         self._language = language
         self._letters = scripts.letters(language)
         self._rules = spelling_rules(language)
-        self._exceptions = language.pairs("exceptions.tsv")
+        self._parts = _compound_parts(language)
+        self._exceptions = {
+            scripts.respell(word, language.script): scripts.readings(cell)
+            for word, cell in language.pairs("exceptions.tsv").items()
+        }
         longest_first = sorted(self._letters, key=len, reverse=True)
         self._letter = re.compile("|".join([*map(re.escape, longest_first), "."]))
+        rewritten = {symbol for rule in self._rules if rule.source for symbol in rule.source.phones}
+        _check_phones(language, "letters.tsv", rewritten | {NASAL, DOUBLE})
+        _check_phones(language, "exceptions.tsv", set())
 
     def phones(self) -> set[str]:
-        written = {phone for letter in self._letters.values() for reading in letter.readings for phone in reading}
+        listed = [*(letter.readings for letter in self._letters.values()), *self._exceptions.values()]
+        written = {phone for readings in listed for reading in readings for phone in reading}
         written |= {phone for rule in self._rules for phone in rule.output}
-        written |= {phone for readings in self._exceptions.values() for phone in readings.replace("|", " ").split()}
         written &= known_phones().keys()
         return written | set(map(nasalised, written))
 
-    def read(self, word: str) -> list[Reading]:
+    def read(self, word: str) -> list[tuple[str, ...]]:
         """A word's readings, the likeliest first. Raises ValueError with a character that has no reading there."""
-        if listed := self._exceptions.get(word):
-            return [
-                Reading(rank * OTHER_READING_COST, tuple(Sound(phone, 0, len(word)) for phone in reading.split()))
-                for rank, reading in enumerate(listed.split("|"))
-            ]
-        readings = self._spell_out(word)
+        spelling = scripts.respell(word, self._language.script)
+        return list(self._exceptions.get(spelling) or (reading.phones for reading in self.by_rule(spelling)))
+
+    def by_rule(self, word: str) -> list[Reading]:
+        readings = self._spell_out(word, set())
+        if boundaries := self._boundaries(word):
+            whole = [Reading(cost + WHOLE_WORD_COST, sounds) for cost, sounds in readings]
+            readings = self._spell_out(word, boundaries) + whole
+        present = {phone for reading in readings for phone in reading.phones}
         for rule in self._rules:
-            readings = _best(changed for reading in readings for changed in _rewrite(reading, rule))
+            if rule.source is None or not present.isdisjoint(rule.source.phones):
+                readings = _best(changed for reading in readings for changed in _rewrite(reading, rule))
+                present.update(rule.output)
         least = readings[0].cost
         likely = [reading for reading in readings if reading.cost <= least + WIDEST_COST]
         return _best(Reading(cost - least, self._finish(sounds[1:-1])) for cost, sounds in likely)
 
-    def _spell_out(self, word: str) -> list[Reading]:
+    def _boundaries(self, word: str) -> set[int]:
+        """Where a listed part of compounds meets the rest of the word, if that has two syllables or a long one."""
+
+        def stands_alone(rest: str) -> bool:
+            letters = [self._letters.get(letter) for letter in self._letter.findall(rest)]
+            if len(letters) < 2 or letters[0] is None or letters[0].kind not in ("consonant", "vowel"):
+                return False
+            kinds = [letter.kind for letter in letters if letter and letter.kind != "silent"]
+            return len(kinds) > 2 or kinds[-1] == "consonant"
+
+        first = (len(p) for p in self._parts["first"] if word.startswith(p) and stands_alone(word[len(p) :]))
+        last = (at for part in self._parts["last"] if (at := word.rfind(part)) > 0 and stands_alone(word[:at]))
+        return {max(first, default=0), *last} - {0}
+
+    def _spell_out(self, word: str, boundaries: set[int]) -> list[Reading]:
         readings = [Reading(0, (Sound(EDGE, 0, 0),))]
         previous = ""
         for found in self._letter.finditer(word):
             letter = self._letters.get(found[0])
             if letter is None or not letter.may_follow(previous):
                 raise ValueError(found[0])
+            if found.start() in boundaries and _ends_in_vowel(readings[0]):
+                boundary = Sound(BOUNDARY, found.start(), found.start())
+                readings = [Reading(cost, (*sounds, boundary)) for cost, sounds in readings]
             readings = _best(longer for reading in readings for longer in _extend(reading, letter, *found.span()))
             previous = previous if letter.kind == "silent" else letter.kind
         edge = Sound(EDGE, len(word), len(word))
@@ -89,7 +121,7 @@ class Speller:
                     finished.append(following._replace(phone=aspiration_pair(following.phone)[0]))
             elif sound.phone in known_phones():
                 finished.append(sound)
-            else:
+            elif sound.phone != BOUNDARY:
                 raise InputError(
                     f"The tables of {self._language.folder} leave `{sound.phone}`, which is no phone of "
                     "lang/phones.tsv. Correct letters.tsv, or add a line for it to spelling.rules."
@@ -102,6 +134,26 @@ def speller(language: Language) -> Speller:
     return Speller(language)
 
 
+def _compound_parts(language: Language) -> dict[str, list[str]]:
+    parts: dict[str, list[str]] = {"first": [], "last": []}
+    for row in language.table("compounds.tsv"):
+        if row["position"] not in parts:
+            path = Path(language.folder, "compounds.tsv")
+            raise InputError(f"{path}, line {row['line']}: `{row['position']}` is no position. Write first or last.")
+        parts[row["position"]] += row["parts"].split()
+    return parts
+
+
+def _check_phones(language: Language, name: str, symbols: set[str]) -> None:
+    for row in language.table(name):
+        phones = {phone for reading in scripts.readings(row["phones"]) for phone in reading}
+        if unknown := sorted(phones - known_phones().keys() - symbols):
+            raise InputError(
+                f"{Path(language.folder, name)}, line {row['line']}: lang/phones.tsv has no phone "
+                f"{' '.join(unknown)}. Use the nearest that it has, with spaces between phones."
+            )
+
+
 def nasalised(phone: str) -> str:
     """A vowel's nasal form, or that of its fallback; or the phone itself."""
     for vowel in phone, describe(phone).fallback:
@@ -109,6 +161,11 @@ def nasalised(phone: str) -> str:
         if nasal in known_phones():
             return nasal
     return phone
+
+
+def _ends_in_vowel(reading: Reading) -> bool:
+    last = reading.sounds[-1].phone
+    return last == INHERENT or is_vowel(last)
 
 
 def _best(readings: Iterable[Reading]) -> list[Reading]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from baseline_mfcc.lexicon import english, scripts
+from baseline_mfcc.lexicon import english
 from baseline_mfcc.lexicon.numbers import spell_number, spell_ordinal, spell_year
 from baseline_mfcc.lexicon.phone_maps import choose_phone_map, translate
 from baseline_mfcc.lexicon.phones import language
@@ -113,6 +113,7 @@ class Lexicon:
         if len(prompt) > MOST_WORDS * 20 or len(spaced := clean(prompt).split()) > MOST_WORDS:
             raise UtteranceError(f"The prompt is past the limit of {MOST_WORDS} words. Split the recording.")
         tokens = []
+        spaced = re.sub(r"\[[^][]{1,40}\]|<[^<> ]{1,40}>|\{[^{}]{1,40}\}|!SIL\b", " ", " ".join(spaced)).split()
         for token in spaced:
             # Sanskrit is often typed with a colon for the visarga.
             token = re.sub(f"(?<={LETTER}):", "ः", token) if self.language.code == "sa" else token
@@ -183,7 +184,7 @@ class Lexicon:
         if listed := self._entry(text):
             return listed
         if kind == "devanagari":
-            return [list(r.phones) for r in speller(self.language).read(scripts.respell(text))]
+            return [list(r) for r in speller(self.language).read(text)]
         if kind == "latin":
             return self._borrowed(english.pronounce(text))
         if kind == "sign":
