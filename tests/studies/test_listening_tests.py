@@ -26,14 +26,24 @@ def test_export_is_blind_seeded_and_keeps_a_filled_sheet(run, demo, subset, tmp_
     key = rows_of(out / "key.csv")
     order = [(row["utt"], row["word"]) for row in key]
     assert sorted(order) == sorted(wanted) and order != list(wanted)
-    assert rows_of(out / "labels.csv") == [{"clip": f"clip-{n:02}.wav", "label": ""} for n in range(1, len(key) + 1)]
+    assert rows_of(out / "labels.csv") == [{"clip": row["clip"], "label": ""} for row in key]
     for row in key:
         token, start, end = wanted[row["utt"], row["word"]], float(row["start"]), float(row["end"])
         assert start <= float(token["start"]) and end == pytest.approx(float(token["vowel_onset"]) + 0.04, abs=1e-3)
         assert ((out / "clips" / row["clip"]).stat().st_size - 44) / 2 / RATE == pytest.approx(end - start, abs=1e-3)
         assert {row["contour"], row["ap-gmm"], row["mfcc-hmm"]} <= set(LABELS)
 
-    run(*export, "--limit", 5)
+    sheet = tmp_path / "sheet.csv"
+    write_table(sheet, ["clip", "label"], ([row["clip"], row["target"]] for row in key))
+    agree = ["listening-test", "agree", out, sheet, sheet]
+    run(*export)
+    assert "its sheets need its key.csv" in run(*export, "--seed", 1, status=2).stderr
+    assert rows_of(out / "key.csv") == key
+    run(*agree)
+    run(*export, "--seed", 1, "--overwrite")
+    assert "this test has no clip" in run(*agree, status=2).stderr
+
+    run(*export, "--limit", 5, "--overwrite")
     assert [(row["utt"], row["word"]) for row in rows_of(out / "key.csv")] == order[:5]
     assert len(list((out / "clips").iterdir())) == 5
     (out / "labels.csv").write_text("clip,label\nclip-1.wav,aspirated\n")

@@ -1,7 +1,7 @@
 """A corpus into the shuffled clips of a listening test, as in Patil and Rao's section 5.2.2."""
 
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,18 +11,19 @@ from aspiration.align.aligner import Aligner
 from aspiration.assess.standings import is_target
 from aspiration.detectors.base import Calibrated, verdict_of
 from aspiration.measurements import measure
-from aspiration.studies.listening.agreement import KEY_COLUMNS, KEY_FILE
+from aspiration.studies.listening.agreement import KEY_COLUMNS, KEY_FILE, read_key
 from baseline_mfcc.corpus.audio import RATE, wav_bytes
 from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.runtime.files import atomic, write_table
-from baseline_mfcc.runtime.outputs import Output
+from baseline_mfcc.runtime.outputs import Output, digest
 
 SHEET_FILE = "labels.csv"
 PAST_ONSET_S = 0.04
 FADE_S = 0.003  # a cut would click, and a click sounds like a burst
 PEAK = 0.7
+DRAW_DIGITS = 6
 
 
 def _clip(samples: np.ndarray, start: float, end: float) -> bytes:
@@ -52,6 +53,26 @@ def _clips(
     return clips
 
 
+def _clip_names(rows: Sequence[Sequence[Any]]) -> list[str]:
+    """The names carry a digest of the draw, so that a sheet fits no key but its own."""
+    tokens = [row[: len(KEY_COLUMNS) - 1] for row in rows]  # without the detectors' verdicts
+    draw = digest(tokens)[:DRAW_DIGITS]
+    width = len(str(len(rows)))
+    return [f"clip-{draw}-{number:0{width}}.wav" for number in range(1, len(rows) + 1)]
+
+
+def _require_same_draw(output: Output, names: Sequence[str]) -> None:
+    """Listeners' sheets may be out, and without their key they are worthless."""
+    if output.request.overwrite or not (output.folder / KEY_FILE).exists():
+        return
+    earlier = list(read_key(output.folder))
+    if earlier and earlier != names:
+        raise InputError(
+            f"{output.folder} holds a listening test with other clips, and its sheets need its {KEY_FILE}. "
+            "Choose another --out, or give --overwrite to replace it."
+        )
+
+
 def export_clips(
     corpus: Corpus,
     aligner: Aligner,
@@ -62,7 +83,7 @@ def export_clips(
     limit: int | None,
 ) -> int:
     """Writes clips/, the sheet and the key, and returns the number of clips."""
-    output.claim([KEY_FILE, SHEET_FILE, "failed.tsv"])
+    draft = output.draft([KEY_FILE, SHEET_FILE, "clips", "failed.tsv"])
     rows: list[list[Any]] = []
     for _, clips in corpus.process(partial(_clips, aligner, detectors), jobs, "Cutting clips"):
         for row, wav in clips:
@@ -71,13 +92,13 @@ def export_clips(
     if not rows and not corpus.failures:
         raise InputError(f"{corpus.path} has no word that starts with a plosive to judge. Record words that do.")
     order = random.Random(seed).sample(range(len(rows)), len(rows))[:limit]
-    names = [f"clip-{number:0{len(str(len(order)))}}.wav" for number in range(1, len(order) + 1)]
-    output.claim((f"clips/{name}" for name in names), keep=True)
+    names = _clip_names([rows[index] for index in order])
+    _require_same_draw(output, names)
     # Copied, not moved: the files' dates would give the corpus's order away.
     for name, index in zip(names, order, strict=True):
-        with atomic(output.folder / "clips" / name, "wb") as file:
+        with atomic(draft / "clips" / name, "wb") as file:
             file.write((output.scratch / str(index)).read_bytes())
-    write_table(output.folder / SHEET_FILE, ["clip", "label"], ([name, ""] for name in names))
+    write_table(draft / SHEET_FILE, ["clip", "label"], ([name, ""] for name in names))
     key = ([name, *rows[index]] for name, index in zip(names, order, strict=True))
-    write_table(output.folder / KEY_FILE, [*KEY_COLUMNS, *detectors], key)
+    write_table(draft / KEY_FILE, [*KEY_COLUMNS, *detectors], key)
     return len(names)
