@@ -102,7 +102,7 @@ class _Reader:
         self._locate = locate
         self._default_cost = default_cost
         self._symbols: set[str] = set()
-        vowels = frozenset(filter(is_vowel, known_phones, typed_phone()))
+        vowels = frozenset(filter(is_vowel, known_phones()))
         self._classes = {"V": vowels, "C": frozenset(known_phones()) - vowels, EDGE: frozenset([EDGE])}
 
     def read(self, path: Path, including: tuple[Path, ...] = ()) -> list[Rule]:
