@@ -9,7 +9,7 @@ import numpy as np
 
 from aspiration.assess.scorer import Assessment, Scorer
 from aspiration.assess.standings import Speaker, ranked
-from aspiration.batch.aligning import textgrid_name
+from aspiration.batch.aligning import TextGrids, textgrid_name
 from aspiration.report.class_report import recording_element, write_class_report
 from aspiration.report.standings import speaker_tables, write_speakers
 from baseline_mfcc.corpus import audio
@@ -26,10 +26,10 @@ from baseline_mfcc.runtime.outputs import Output
 class References:
     """A model speaker's readings: one recording for every utterance, or a corpus matched by prompt."""
 
-    def __init__(self, path: Path, lexicon: Lexicon) -> None:
+    def __init__(self, path: Path, lexicon: Lexicon, allow_commands: bool = False) -> None:
         self._lexicon, self._by_prompt = lexicon, dict[str, Utterance]()
         self._only = audio.read_audio(path) if path.suffix.lower() in audio.AUDIO_SUFFIXES else None
-        for utterance in read_corpus(path).utterances if self._only is None else ():
+        for utterance in read_corpus(path, allow_commands=allow_commands).utterances if self._only is None else ():
             try:
                 self._by_prompt.setdefault(self._key(utterance), utterance)
             except UtteranceError:
@@ -57,10 +57,10 @@ class CorpusScorer:
         return self.scorer.assess(samples, utterance.text, words, utterance.id, utterance.speaker, reference, given)
 
 
-def _score(assess: CorpusScorer, folder: Path, report: bool, utterance: Utterance) -> tuple[str, str]:
+def _score(assess: CorpusScorer, grids: TextGrids, report: bool, utterance: Utterance) -> tuple[str, str]:
     """The utterance's line of scores.jsonl, and its part of the report."""
     assessment = assess(utterance)
-    assessment.reading.alignment.write_textgrid(folder / textgrid_name(utterance), assessment.tiers())
+    assessment.reading.alignment.write_textgrid(grids.path(utterance), assessment.tiers())
     line = json.dumps(assessment.record, ensure_ascii=False, allow_nan=False)
     return line, recording_element(assessment) if report else ""
 
@@ -75,9 +75,10 @@ def score_corpus(
     report: bool = True,
 ) -> str:
     """Returns a summary for the terminal."""
-    folder, names = output.folder, ["scores.jsonl", "speakers.csv", *["report.html"] * report]
-    output.claim([*names, "failed.tsv", *map(textgrid_name, corpus.usable())])
-    score = partial(_score, CorpusScorer(scorer, given, references), folder, report)
+    names = ["scores.jsonl", "speakers.csv", *["report.html"] * report]
+    folder = output.draft([*names, "failed.tsv", *map(textgrid_name, corpus.usable())])
+    grids = TextGrids(folder, output.scratch)
+    score = partial(_score, CorpusScorer(scorer, given, references), grids, report)
     by_name: dict[str, Speaker] = {}
     # The report's overview comes first but is known last, so its recordings wait on disk.
     elements = output.scratch / "recordings.html"
@@ -86,9 +87,10 @@ def score_corpus(
             records.write(line + "\n")
             waiting.write(element)
             by_name.setdefault(utterance.speaker, Speaker(utterance.speaker)).add(json.loads(line))
+    grids.join(corpus)
     speakers = ranked(by_name.values())
     write_speakers(folder / "speakers.csv", speakers)
     if report:
         write_class_report(folder / "report.html", corpus.name, speakers, corpus.failures, scorer.norms, elements)
     tables = speaker_tables(speakers) if speakers else []
-    return "\n".join([*map(str, tables), f"{folder}: {len(corpus.usable())} utterances in {', '.join(names)}\n"])
+    return "\n".join([*map(str, tables), f"{output.folder}: {len(corpus.usable())} utterances in {', '.join(names)}\n"])
