@@ -33,14 +33,16 @@ class _Graph:
         self._nodes.append(helper.make_node(operator, names, [f"node{len(self._nodes)}"], **attributes))
         return self._nodes[-1].output[0]
 
-    def linear(self, hidden: str, *names: str) -> str:
-        """The named layers side by side, multiplied in 8 bits with a scale for each output."""
-        matrices = [self.weights[f"{name}.weight"] for name in names]
-        biases = [self.weights.get(f"{n}.bias", np.zeros(len(m), "f4")) for n, m in zip(names, matrices, strict=True)]
-        matrix = np.concatenate(matrices).T
+    def _product(self, hidden: str, name: str, *bias: np.ndarray) -> str:
+        """In 8 bits, with one scale for all of `hidden` and one for each output."""
+        matrix = self.weights[f"{name}.weight"].T
         scales = np.abs(matrix).max(axis=0) / WEIGHT_LEVELS + np.float32(1e-12)
         levels, zeros = np.round(matrix / scales).astype(np.int8), np.zeros(len(scales), np.int8)
-        return self.node("DynamicQuantizeMatMul", hidden, levels, scales, zeros, np.concatenate(biases), domain=RUNTIME)
+        return self.node("DynamicQuantizeMatMul", hidden, levels, scales, zeros, *bias, domain=RUNTIME)
+
+    def linear(self, hidden: str, name: str) -> str:
+        bias = self.weights.get(f"{name}.bias")  # whisper's keys have none
+        return self._product(hidden, name) if bias is None else self._product(hidden, name, bias)
 
     def norm(self, hidden: str, name: str) -> str:
         return self.node("LayerNormalization", hidden, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
@@ -51,7 +53,11 @@ class _Graph:
         return self.linear(self.node("MultiHeadAttention", *parts, num_heads=heads, domain=RUNTIME), f"{name}.out_proj")
 
     def feed_forward(self, hidden: str, inner: str, outer: str) -> str:
-        return self.linear(self.node("Gelu", self.linear(hidden, inner)), outer)
+        """A few frames have huge activations, so each frame is scaled by its own peak before it is rounded."""
+        active = self.node("Gelu", self.linear(hidden, inner))
+        peaks = self.node("ReduceMax", self.node("Abs", active), np.array([2]))
+        product = self._product(self.node("Div", active, peaks), outer)
+        return self.node("Add", self.node("Mul", product, peaks), self.weights[f"{outer}.bias"])
 
     def swap(self, hidden: str) -> str:
         """Convolutions want the channels before the frames."""
