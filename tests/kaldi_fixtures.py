@@ -1,6 +1,7 @@
 """Small corpora and models, made once with real Kaldi."""
 
 import os
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -55,9 +56,8 @@ def tri(run, small, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def egs():
-    if not os.environ.get("KALDI_EGS"):
-        pytest.skip("needs Kaldi's scripts: set KALDI_EGS to egs/wsj/s5 of a Kaldi checkout")
-    return Path(os.environ["KALDI_EGS"])
+    """Kaldi's egs/wsj/s5 if KALDI_EGS names it. No package has it, so without it tests use Kaldi's programs alone."""
+    return Path(os.environ["KALDI_EGS"]) if os.environ.get("KALDI_EGS") else None
 
 
 @pytest.fixture(scope="session")
@@ -90,5 +90,6 @@ def stock_inputs(small):
 @pytest.fixture(scope="session")
 def stock_recipe(egs, kaldi, stock_inputs, tmp_path_factory):
     folder = stock_inputs(tmp_path_factory.mktemp("stock"))
-    kaldi(f"bash '{Path(__file__).with_name('stock_recipe.sh')}'", folder)
+    script = Path(__file__).with_name("stock_recipe.sh" if egs else "stock_programs.sh")
+    kaldi(f"bash {shlex.quote(str(script))}", folder)
     return folder

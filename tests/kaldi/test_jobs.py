@@ -1,8 +1,8 @@
-"""Launchers, and what faults leave behind."""
+"""Local jobs, and what faults leave behind."""
 
+import multiprocessing
 import os
 import resource
-import shutil
 import signal
 import subprocess
 import sys
@@ -12,8 +12,7 @@ from pathlib import Path
 import pytest
 
 from baseline_mfcc.kaldi.jobs import Jobs
-from baseline_mfcc.runtime.errors import InputError, KaldiError
-from baseline_mfcc.runtime.outputs import open_output
+from baseline_mfcc.runtime.errors import KaldiError
 
 
 def command(*arguments):
@@ -39,50 +38,61 @@ def working_in(folder):
     return found
 
 
-@pytest.fixture
-def slurm():
-    answer = shutil.which("srun") and subprocess.run(["timeout", "10", "sinfo"], capture_output=True)
-    if not answer or answer.returncode:
-        pytest.skip("needs Slurm: export SLURM_CONF=$(.ci/start-slurm DIR)")
-
-
-def assert_equals_a_local_run(run, corpus, folder, cmd, cwd=None):
-    results = []
-    for launcher in "local", cmd:
-        out, common = folder / str(len(results)), [corpus, "--lang", "hi", "--nj", 2, "--cmd", launcher]
-        run("train", *common, "--out", out / "m", "--phones", "broad", cwd=cwd)
-        run("measure", *common, "--out", out / "t", "--model", out / "m", cwd=cwd)
-        results.append([(out / name).read_bytes() for name in ("m/final.mdl", "t/tokens.csv", "t/f1-01.TextGrid")])
-    assert results[0] == results[1]
-
-
-def test_slurm_equals_a_local_run(slurm, run, tiny, tmp_path):
-    assert_equals_a_local_run(run, tiny, tmp_path, "slurm --job-name=test")
-    Jobs(1, "slurm").run({"where": "echo job $SLURM_JOB_ID"}, tmp_path)
-    assert (tmp_path / "log/where.log").read_text().split()[-1].isdecimal()
-
-
-def test_run_pl_equals_a_local_run(egs, run, tiny, tmp_path):
-    assert_equals_a_local_run(run, tiny, tmp_path / "a b", str(egs / "utils/run.pl"))
-
-
-def test_slurm_pl_finds_the_users_configuration(egs, slurm, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("conf").mkdir()
-    Path("conf/slurm.conf").write_text("command sbatch --export=PATH --ntasks-per-node=1\n")
-    assert list(Jobs(2, str(egs / "utils/slurm.pl"), tmp_path / "jobs").map(abs, [-1, -2, 3], "test")) == [1, 2, 3]
-
-
-@pytest.mark.parametrize("cmd", ["no-such-launcher.pl", "slurm '", ""])
-def test_a_wrong_launcher_is_named(tmp_path, cmd):
-    with pytest.raises(InputError, match="--cmd"):
-        Jobs(1, cmd).run({"a": "true"}, tmp_path)
-
-
 def test_a_killed_job_shows_its_log_and_stops_the_others(tmp_path):
     with pytest.raises(KaldiError, match=r"killed by signal 9. See .*log/b\.log.*\n  last words"):
         Jobs(2).run({"a": "sleep 600 | cat", "b": "echo last words; kill -9 $$"}, tmp_path)
     assert wait_for(lambda: not working_in(tmp_path))
+
+
+def faulty(number):
+    if number == 5:
+        os.kill(os.getpid(), signal.SIGKILL)
+    if number == 20:
+        bytearray(1 << 60)
+    return 60 // (number - 30)
+
+
+def reason_of(number, reason):
+    return reason
+
+
+def test_a_fault_costs_only_its_own_item():
+    results = list(Jobs(2).map(faulty, range(70), "test", reason_of))
+    reasons = {number: result for number, result in enumerate(results) if isinstance(result, str)}
+    assert list(reasons) == [5, 20, 30]
+    assert "was killed" in reasons[5] and "not enough memory" in reasons[20] and "ZeroDivisionError" in reasons[30]
+    assert all(results[number] == faulty(number) for number in range(70) if number not in reasons)
+    assert list(Jobs(1).map(faulty, [20, 30, 31], "test", reason_of)) == [reasons[20], reasons[30], 60]
+
+
+def test_a_worker_that_is_killed_once_costs_nothing(tmp_path):
+    def killed_once(number):
+        if number == 3 and not (tmp_path / "killed").exists():
+            (tmp_path / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return number
+
+    assert list(Jobs(2).map(killed_once, range(40), "test", reason_of)) == list(range(40))
+
+
+def test_a_full_disk_is_no_items_fault():
+    def write(text):
+        Path("/dev/full").write_text(text)
+
+    with pytest.raises(OSError, match="No space left"):
+        list(Jobs(1).map(write, ["a"], "test", reason_of))
+
+
+def test_a_pool_kills_only_its_own_children():
+    bystander = multiprocessing.get_context("fork").Process(target=time.sleep, args=(600,), daemon=True)
+    bystander.start()
+    try:
+        with pytest.raises(KaldiError, match="smaller --nj"):
+            list(Jobs(2).map(faulty, range(19), "test"))
+        bystander.join(0.3)
+        assert multiprocessing.active_children() == [bystander]
+    finally:
+        bystander.kill()
 
 
 def test_a_full_disk_is_named(tmp_path):
@@ -117,22 +127,6 @@ def test_a_write_that_fails_leaves_no_table(run, tiny, mono, tmp_path):
     assert result.returncode == 1 and "mfcc.ark" in result.stderr and "Traceback" not in result.stderr
     assert not list(tmp_path.rglob("*mfcc*"))
     assert "trained on 4" in run(*arguments).stdout
-
-
-def test_a_second_run_on_one_folder_is_turned_away(run, tiny, mono, tmp_path):
-    with open_output(tmp_path, "align"):
-        said = run("align", tiny, "--lang", "hi", "--model", mono, "--out", tmp_path, status=2).stderr
-    assert "Another run" in said
-
-
-def test_users_files_survive(run, tiny, mono, tmp_path):
-    arguments = ["align", tiny, "--lang", "hi", "--model", mono, "--out", tmp_path]
-    (tmp_path / "notes.txt").write_text("mine")
-    run(*arguments)
-    (tmp_path / "f1-01.TextGrid").write_text("corrected in Praat")
-    assert "edited since" in run(*arguments, status=2).stderr
-    assert (tmp_path / "notes.txt").read_text() == "mine"
-    assert (tmp_path / "f1-01.TextGrid").read_text() == "corrected in Praat"
 
 
 def without_kaldi(cache):

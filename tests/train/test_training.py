@@ -71,14 +71,44 @@ def test_wrong_calls(run, tiny, tmp_path, options, message):
     assert message in run("train", tiny, "--out", tmp_path, *options, status=2).stderr
 
 
-def test_kaldis_scripts_accept_the_folder_and_continue_from_it(egs, kaldi, run, mono, tiny, tmp_path):
+BY_SCRIPTS = """
+ln -s "$KALDI_EGS"/{steps,utils} .; touch path.sh; export PATH=$PWD/utils:$PATH
+utils/validate_data_dir.sh --non-print m/data; utils/validate_lang.pl m/lang
+steps/train_deltas.sh --num-iters 3 --realign-iters 2 200 400 m/data m/lang m exp/tri
+"""
+# What those scripts check, and the files that they read.
+BY_PROGRAMS = """
+data=m/data lang=m/lang dir=exp/tri
+for table in text wav.scp feats.scp utt2dur utt2num_frames; do
+  sort -cu $data/$table; cmp <(cut -d' ' -f1 $data/$table) <(cut -d' ' -f1 $data/utt2spk)
+done
+sort -c -k2 $data/utt2spk
+awk '{ for (i = 2; i <= NF; i++) print $i, $1 }' $data/spk2utt | cmp - $data/utt2spk
+feat-to-len scp:$data/feats.scp ark,t:- | xargs -n2 | cmp - $data/utt2num_frames
+head -n1 $data/wav.scp | wav-to-duration scp:- ark,t:- | grep -q .
+fstdeterminizestar $lang/L_disambig.fst >/dev/null
+cmp m/phones.txt $lang/phones.txt
+
+mkdir -p $dir; cp m/{phones.txt,cmvn_opts} $dir; cp -r $data/conf .
+apply-cmvn $(<m/cmvn_opts) --utt2spk=ark:$data/utt2spk scp:$data/cmvn.scp scp:$data/feats.scp ark:- |
+  add-deltas ark:- ark:feats
+ali="ark,s,cs:gunzip -c m/ali.$(<m/num_jobs).gz |"
+acc-tree-stats --ci-phones=$(<$lang/phones/context_indep.csl) m/final.mdl ark:feats "$ali" stats
+cluster-phones stats $lang/phones/sets.int questions; cat $lang/phones/extra_questions.int >>questions
+compile-questions $lang/topo questions questions.qst
+build-tree --max-leaves=200 stats $lang/phones/roots.int questions.qst $lang/topo $dir/tree
+gmm-init-model $dir/tree stats $lang/topo 1.mdl
+awk 'NR == FNR { id[$1] = $2; next } { for (i = 2; i <= NF; i++) $i = id[$i]; print }' $lang/words.txt $data/text |
+  compile-train-graphs --read-disambig-syms=$lang/phones/disambig.int $dir/tree 1.mdl $lang/L.fst ark:- ark:- |
+  gmm-align-compiled --acoustic-scale=0.1 1.mdl ark:- ark:feats ark,t:ali
+test $(wc -l <ali) = $(wc -l <$data/text)
+gmm-acc-stats-ali 1.mdl ark:feats ark:ali - | gmm-est --mix-up=400 1.mdl - $dir/final.mdl
+"""
+
+
+def test_kaldi_accepts_the_folder_and_continues_from_it(egs, kaldi, run, mono, tiny, tmp_path):
     shutil.copytree(mono, tmp_path / "m")
-    kaldi(
-        f"ln -s {egs}/steps {egs}/utils .; touch path.sh; export PATH=$PWD/utils:$PATH\n"
-        "utils/validate_data_dir.sh --non-print m/data; utils/validate_lang.pl m/lang\n"
-        "steps/train_deltas.sh --num-iters 3 --realign-iters 2 200 400 m/data m/lang m exp/tri",
-        tmp_path,
-    )
+    kaldi(BY_SCRIPTS if egs else BY_PROGRAMS, tmp_path)
     assert "aligned 4" in run("align", tiny, "--lang", "hi", "--model", "exp/tri", "--out", "a", cwd=tmp_path).stdout
 
 
