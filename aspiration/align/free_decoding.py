@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -81,6 +80,7 @@ class _Recogniser:
         self._prepare = partial(_prepare, model, lexicon, corpus.layout == "TIMIT")
         self._units = model.inventory(lexicon)
         self._labels = sorted(set(map(model.label, self._units)))  # the graph's output symbols, counted from 1
+        self._scale = model.scale * model.subsampling  # for rows of the decoder's input
         self._graph_penalty = 0.0
         self.references: dict[str, list[str]] = {}
         self.frames = 0
@@ -88,13 +88,13 @@ class _Recogniser:
     def _write_graph(self, penalty: float) -> None:
         folder, model, labels = self._folder / "graph", self._model, self._labels
         write_lines(folder / "words.txt", (f"{label} {n}" for n, label in enumerate(["<eps>", *labels])))
-        for name in "tree", "final.mdl":
-            shutil.copyfile(model.folder / name, folder / name)
+        for name, data in model.graph_files().items():
+            (folder / name).write_bytes(data)
         arcs = [f"0 0 {model.unit_ids[unit]} {labels.index(model.label(unit)) + 1}" for unit in self._units]
         write_fst(folder / "L.fst", [*arcs, f"0 0 {model.unit_ids[model.silence]} 0", "0"])
         write_fst(folder / "G.fst", [*(f"0 0 {n} {n} {penalty}" for n in range(1, len(labels) + 1)), "0"])
         inputs = " ".join(f"graph/{name}" for name in ("tree", "final.mdl", "L.fst", "G.fst", "HCLG.fst"))
-        scales = f"--transition-scale={model.scale} --self-loop-scale={model.scale}"
+        scales = f"--transition-scale={self._scale} --self-loop-scale={self._scale}"
         self._jobs.run({"graph": f"compile-graph {scales} {inputs}"}, self._folder)
         self._graph_penalty = penalty
 
@@ -106,7 +106,7 @@ class _Recogniser:
         utterances, count = self._corpus.usable()[::every], self._jobs.count
         size = max(1, min(UTTERANCES_PER_SHARD, -(-len(utterances) // count)), -(-len(utterances) // MOST_SHARDS))
         shards = list(enumerate((utterances[first : first + size] for first in range(0, len(utterances), size)), 1))
-        options = f"{SEARCH} --acoustic-scale={self._model.scale}"
+        options = f"{SEARCH} --acoustic-scale={self._scale}"
         # A few shards at a time, as a network's scores take far more disk than their lattices.
         for first in range(0, len(shards), count):
             commands = {
@@ -138,7 +138,7 @@ class _Recogniser:
         rescore = f"lattice-add-penalty --word-ins-penalty={penalty - self._graph_penalty} ark:- ark:-"
         commands = {
             f"best_path.{n}": f"gunzip -c lattices/lat.{n}.gz | {rescore} | "
-            f"lattice-1best --acoustic-scale={self._model.scale} ark:- ark:- | "
+            f"lattice-1best --acoustic-scale={self._scale} ark:- ark:- | "
             f"nbest-to-linear ark:- ark:/dev/null ark,t:lattices/{n}.words ark:/dev/null ark,t:lattices/{n}.costs"
             for n in shards
         }

@@ -1,5 +1,7 @@
-"""Kaldi's `final.mdl` and `tree`, read in process so that scoring starts no program."""
+"""Kaldi's `final.mdl`, `tree` and `phones.txt`, read in process so that scoring starts no program."""
 
+import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,22 +10,90 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from baseline_mfcc.kaldi.binary import Reader
+from baseline_mfcc.kaldi.binary import HEADER, Reader
+from baseline_mfcc.kaldi.pipes import Piped, run_program
 from baseline_mfcc.runtime.errors import InputError
-from baseline_mfcc.runtime.files import numbered_lines
 
 PDF_CLASS_KEY = -1
+LARGEST_FILE = 1 << 30
+Place = Path | zipfile.Path
+
+
+class ModelFile(NamedTuple):
+    """A file of a model's folder or zip. Its name serves only in messages."""
+
+    name: str
+    data: bytes
+
+    @classmethod
+    def read(cls, path: Place) -> "ModelFile":
+        if not path.is_file():
+            raise InputError(f"{path} is missing. Copy it in from where the model was trained.")
+        try:
+            size = path.stat().st_size if isinstance(path, Path) else path.root.getinfo(path.at).file_size
+            if size > LARGEST_FILE:
+                raise InputError(f"{path} is past the limit of {LARGEST_FILE >> 30} GB for a model's file.")
+            data = path.read_bytes()
+        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+            raise InputError(f"Cannot read {path}: {error}. Copy the model again.") from None
+        return cls(str(path), data)
+
+    @classmethod
+    def first_of(cls, *paths: Place) -> "ModelFile | None":
+        return next((cls.read(path) for path in paths if path.is_file()), None)
+
+    def text(self) -> str:
+        try:
+            return self.data.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise InputError(f"{self.name} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
+
+    def damaged(self, cause: object) -> InputError:
+        return InputError(f"{self.name} is cut short or damaged ({cause}). Copy it again, or train the model again.")
+
+    def in_binary(self, copier: str) -> "ModelFile":
+        """Kaldi's text form becomes binary through `copier`, such as gmm-copy."""
+        if not self.data.strip():
+            raise self.damaged("it is empty")
+        if self.data.startswith(HEADER):
+            return self
+        return self._replace(data=run_program(copier, Piped(self.text().encode()), "-", about=self.name))
+
+    @contextmanager
+    def reading(self) -> Iterator[Reader]:
+        try:
+            reader = Reader(self.data)
+            reader.header()
+            yield reader
+        except (ValueError, LookupError, RecursionError) as error:
+            raise self.damaged(error) from None
 
 
 class TopologyState(NamedTuple):
     pdf_class: int  # -1 for the final state, which emits nothing
+    loop_pdf_class: int  # that of its self-loop, which only chain models set apart
     destinations: list[int]
+
+
+class TransitionState(NamedTuple):
+    phone: int
+    state: int
+    pdf: int
+    loop_pdf: int
 
 
 @dataclass(frozen=True)
 class Transitions:
     topologies: dict[int, list[TopologyState]]  # by phone
-    log_probs: dict[tuple[int, int, int], list[float]]  # by phone, state and pdf; one for each destination
+    log_probs: dict[TransitionState, list[float]]  # one for each destination, in the order of transition ids
+
+    @property
+    def pdf_count(self) -> int:
+        return 1 + max(max(state.pdf, state.loop_pdf) for state in self.log_probs)
+
+    @property
+    def is_chain(self) -> bool:
+        return any(state.pdf != state.loop_pdf for state in self.log_probs)
 
 
 class Mixture(NamedTuple):
@@ -45,30 +115,76 @@ class Tree:
             node = node[1][value] if len(node) == 2 else node[2 if value in node[1] else 3]
         return node
 
+    @property
+    def pdf_count(self) -> int:
+        highest, pending = -1, [self.root]
+        while pending:
+            node = pending.pop()
+            if isinstance(node, int):
+                highest = max(highest, node)
+            elif node:
+                pending += node[1] if len(node) == 2 else node[2:]
+        return highest + 1
 
-@contextmanager
-def _reading(path: Path) -> Iterator[Reader]:
-    try:
-        yield Reader(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Give --model a trained model folder.") from None
-    except (ValueError, LookupError, StopIteration) as error:
-        raise InputError(f"{path} is damaged or not a binary Kaldi GMM file ({error}). Train it again.") from None
+
+class KaldiModel(NamedTuple):
+    transitions: Transitions
+    tree: Tree
+    symbols: dict[str, int]
+    mixtures: Sequence[Mixture]  # none in a neural model
+
+
+def read_kaldi_model(folder: Path) -> KaldiModel:
+    transitions, mixtures = read_model(folder / "final.mdl")
+    return assemble(transitions, ModelFile.read(folder / "tree"), ModelFile.read(folder / "phones.txt"), mixtures)
+
+
+def assemble(
+    transitions: Transitions, tree_file: ModelFile, phones_file: ModelFile, mixtures: Sequence[Mixture] = ()
+) -> KaldiModel:
+    """The parts of a model, if they belong together."""
+    tree, symbols = parse_tree(tree_file), parse_symbols(phones_file)
+    if unnamed := transitions.topologies.keys() - set(symbols.values()):
+        raise phones_file.damaged(f"it names no phone {min(unnamed)}, which final.mdl has")
+    if tree.pdf_count != transitions.pdf_count:
+        raise InputError(
+            f"{tree_file.name} has {tree.pdf_count} pdfs, but final.mdl has {transitions.pdf_count}. "
+            "Copy in the tree that the model was trained with."
+        )
+    if not (0 <= tree.centre <= 1 and 1 <= tree.width - tree.centre <= 2):
+        raise InputError(f"{tree_file.name} has wider contexts than triphones. Align in Kaldi, and use --alignments.")
+    return KaldiModel(transitions, tree, symbols, mixtures)
 
 
 def read_symbols(path: Path) -> dict[str, int]:
-    try:
-        return {symbol: int(number) for symbol, number in (line.split() for _, line in numbered_lines(path))}
-    except ValueError:
-        raise InputError(f"{path} has a line that is not a symbol and its number. Restore it.") from None
+    return parse_symbols(ModelFile.read(path))
+
+
+def parse_symbols(file: ModelFile) -> dict[str, int]:
+    symbols = {}
+    for number, line in enumerate(file.text().split("\n"), 1):
+        match line.split():
+            case [symbol, value] if value.isdecimal() and len(value) < 10:
+                symbols[symbol] = int(value)
+            case [_, *_]:
+                raise file.damaged(f"line {number} is not a symbol and its number")
+    if not symbols:
+        raise file.damaged("it is empty")
+    return symbols
 
 
 def read_tree(path: Path) -> Tree:
-    with _reading(path) as reader:
+    return parse_tree(ModelFile.read(path))
+
+
+def parse_tree(file: ModelFile) -> Tree:
+    with file.in_binary("copy-tree").reading() as reader:
         reader.expect("ContextDependency")
         width, centre = reader.integer(), reader.integer()
         reader.expect("ToPdf")
-        return Tree(width, centre, _event_map(reader))
+        root = _event_map(reader)
+        reader.expect("EndContextDependency")
+        return Tree(width, centre, root)
 
 
 def _event_map(reader: Reader) -> Any:
@@ -91,47 +207,69 @@ def _event_map(reader: Reader) -> Any:
     return node
 
 
+def parse_matrix(file: ModelFile) -> np.ndarray:
+    with file.in_binary("copy-matrix").reading() as reader:
+        return reader.matrix()
+
+
 def read_model(path: Path) -> tuple[Transitions, list[Mixture]]:
-    with _reading(path) as reader:
-        transitions = _transitions(reader, path)
-        if reader.token() != "<DIMENSION>":
-            raise _neural_model(path)
+    return parse_gmm(ModelFile.read(path))
+
+
+def parse_gmm(file: ModelFile) -> tuple[Transitions, list[Mixture]]:
+    with file.in_binary("gmm-copy").reading() as reader:
+        transitions = read_transitions(reader)
+        if (token := reader.token()) == "<Nnet>":
+            raise InputError(f"{file.name} is an nnet1 or nnet2 model. Align in Kaldi, and use --alignments.")
+        if token != "<DIMENSION>":
+            raise ValueError("no Gaussians follow its transitions")
         reader.integer()
         reader.expect("<NUMPDFS>")
-        return transitions, [_mixture(reader) for _ in range(reader.integer())]
+        mixtures = [_mixture(reader) for _ in range(reader.integer())]
+        if len(mixtures) < transitions.pdf_count:
+            raise ValueError("it has fewer mixtures than pdfs")
+        return transitions, mixtures
 
 
-def _neural_model(path: Path) -> InputError:
-    return InputError(
-        f"{path} is a neural (nnet3 or chain) model, and --model takes GMMs. "
-        "Align with it in Kaldi, and pass that folder to --alignments."
-    )
-
-
-def _transitions(reader: Reader, path: Path) -> Transitions:
+def read_transitions(reader: Reader) -> Transitions:
     reader.expect("<TransitionModel>")
-    reader.expect("<Topology>")
-    phones, entry_of_phone, count = reader.integers(), reader.integers(), reader.integer()
-    if count == -1:  # marks separate self-loop pdfs, which only chain models have
-        raise _neural_model(path)
-    entries = [[_topology_state(reader) for _ in range(reader.integer())] for _ in range(count)]
-    topologies = {phone: entries[entry_of_phone[phone]] for phone in phones}
-    reader.expect("</Topology>")
-    reader.expect("<Triples>")
-    triples = [(reader.integer(), reader.integer(), reader.integer()) for _ in range(reader.integer())]
-    reader.expect("</Triples>")
+    topologies = _topologies(reader)
+    has_loop_pdfs = reader.expect("<Triples>", "<Tuples>") == "<Tuples>"
+    states = []
+    for _ in range(reader.integer()):
+        phone, state, pdf = reader.integer(), reader.integer(), reader.integer()
+        states.append(TransitionState(phone, state, pdf, reader.integer() if has_loop_pdfs else pdf))
+    reader.expect("</Triples>", "</Tuples>")
     reader.expect("<LogProbs>")
-    values = iter(reader.vector()[1:].tolist())  # transition ids start at 1
-    log_probs = {t: [next(values) for _ in topologies[t[0]][t[1]].destinations] for t in triples}
+    values = reader.vector().tolist()
+    log_probs, next_id = {}, 1
+    for key in states:
+        arcs = len(topologies[key.phone][key.state].destinations)
+        log_probs[key] = values[next_id : next_id + arcs]
+        next_id += arcs
+    if not states or next_id != len(values):
+        raise ValueError("its transitions do not match its topology")
     reader.expect("</LogProbs>")
     reader.expect("</TransitionModel>")
     return Transitions(topologies, log_probs)
 
 
-def _topology_state(reader: Reader) -> TopologyState:
+def _topologies(reader: Reader) -> dict[int, list[TopologyState]]:
+    reader.expect("<Topology>")
+    phones, entry_of_phone, count = reader.integers(), reader.integers(), reader.integer()
+    has_loop_classes = count == -1
+    if has_loop_classes:
+        count = reader.integer()
+    entries = [[_topology_state(reader, has_loop_classes) for _ in range(reader.integer())] for _ in range(count)]
+    reader.expect("</Topology>")
+    return {phone: entries[entry_of_phone[phone]] for phone in phones}
+
+
+def _topology_state(reader: Reader, has_loop_class: bool) -> TopologyState:
     pdf_class = reader.integer()
+    loop_pdf_class = reader.integer() if has_loop_class else pdf_class
     arcs = [(reader.integer(), reader.real()) for _ in range(reader.integer())]
-    return TopologyState(pdf_class, [destination for destination, _ in arcs])
+    return TopologyState(pdf_class, loop_pdf_class, [destination for destination, _ in arcs])
 
 
 def _mixture(reader: Reader) -> Mixture:

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from baseline_mfcc.corpus.textgrid import PAUSE_LABELS
+from baseline_mfcc.lexicon.languages import language
 from baseline_mfcc.lexicon.phones import known_phones
 from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.runtime.files import nfc, numbered_lines, read_table
@@ -33,7 +34,7 @@ def read_phone_map(name: str, lang: str = "en") -> PhoneMap:
     """A ready map by name, or a file of `label phone` lines. Pauses map to the empty string."""
     ready = sorted({choice for choices in READY_MAPS.values() for choice in choices})
     if name in ready:
-        return _ready_map("mfa_indic" if name == "mfa" and lang != "en" else name)
+        return _ready_map("mfa_indic" if name == "mfa" and not language(lang).is_english else name)
     if not Path(name).exists():
         raise InputError(f"--phone-map {name} is neither a file nor one of {', '.join(ready)}. Check its spelling.")
     return _read_file(Path(name))
@@ -104,9 +105,9 @@ def to_ipa(symbol: str, lang: str) -> str | None:
 
 def _candidates(labels: list[str], lang: str) -> list[str]:
     """The ready maps, the likeliest first."""
-    names = list(READY_MAPS.get(lang, READY_MAPS[""]))
+    names = list(READY_MAPS.get(language(lang).code, READY_MAPS[""]))
     phones = {translate(label, read_phone_map("ipa")) for label in labels}
-    if lang != "en" and phones & {"t", "d"} and not phones & {"t̪", "d̪", "t̪ʰ", "d̪ʱ"}:
+    if not language(lang).is_english and phones & {"t", "d"} and not phones & {"t̪", "d̪", "t̪ʰ", "d̪ʱ"}:
         names.remove("ipa")  # its t and d are the dentals, written without their mark
     return names
 
@@ -154,6 +155,6 @@ def entries_in_ipa(entries: Dictionary, lang: str) -> Dictionary:
     is_english = all(word.isascii() for word in entries)
     if is_english and not _best_map(labels_of(entries), lang, "ipa")[1]:
         name = "ipa"  # English words keep their alveolar t and d in any language's prompts
-    elif missing and lang != "en" and not _best_map(labels_of(entries), lang, "arpabet")[1]:
+    elif missing and not language(lang).is_english and not _best_map(labels_of(entries), lang, "arpabet")[1]:
         name = "arpabet"
     return translate_entries(entries, read_phone_map(name, lang))
