@@ -1,7 +1,7 @@
 """Labelled intervals from any aligner as an Alignment."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from baseline_mfcc.corpus.records import Utterance
@@ -18,7 +18,10 @@ OVERSHOOT_S = 0.1
 
 
 def textgrid_labels(path: Path) -> Labels:
-    tiers = read_tiers(path)
+    return tier_labels(read_tiers(path), path)
+
+
+def tier_labels(tiers: Mapping[str, list[Interval]], path: Path) -> Labels:
     if (phones := find_tier(tiers, "phone", "phoneme", "segment")) is None:
         raise UtteranceError(f"{path} has no tier named phones. Rename the tier that holds them.")
     return find_tier(tiers, "word") or [], phones

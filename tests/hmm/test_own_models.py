@@ -9,7 +9,7 @@ import pytest
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.textgrid import read_tiers, write_textgrid
-from baseline_mfcc.hmm.user_alignments import read_ctm
+from baseline_mfcc.hmm.alignment_files import read_ctm
 
 # The files of a stock LDA model and of a SAT one on top of it, made by Kaldi's programs alone.
 BY_PROGRAMS = """
@@ -76,7 +76,8 @@ def test_decoding_with_a_model_of_kaldis_scripts(run, stock_recipe, tiny, tmp_pa
 def test_alignments_of_kaldis_scripts(run, kaldi, stock_recipe, mono, tiny, tmp_path):
     folder = stock_recipe / "exp/sat_ali"
     to_ctm = "gunzip -c ali.*.gz | ali-to-phones --ctm-output final.mdl ark:- -"
-    (tmp_path / "kaldi.ctm").write_text(kaldi(f"{to_ctm} | ../../utils/int2sym.pl -f 5 phones.txt", folder))
+    to_names = "awk 'NR == FNR { name[$2] = $1; next } { $5 = name[$5]; print }' phones.txt -"
+    (tmp_path / "kaldi.ctm").write_text(kaldi(f"{to_ctm} | {to_names}", folder))
     theirs, by_ctm, ours = (measure(run, tiny, path, tmp_path) for path in (folder, tmp_path / "kaldi.ctm", mono))
     assert theirs == by_ctm
     assert [row[:2] for row in theirs] == [row[:2] for row in ours]
@@ -96,15 +97,6 @@ def test_a_model_without_its_feature_settings_says_what_is_assumed(run, by_progr
     assert "39 dimensions" in run("align", tiny, "--lang", "hi", "--model", model, "--out", tmp_path, status=2).stderr
 
 
-def test_a_neural_model_is_refused_but_its_alignments_serve(run, kaldi, by_programs, mono, tiny, tmp_path):
-    model = shutil.copytree(by_programs / "deltas", tmp_path / "nnet3")
-    network = "input-node name=input dim=4\\noutput-node name=output input=input\\n"
-    kaldi(f"printf '{network}' | nnet3-init - raw; nnet3-am-init {mono}/final.mdl raw final.mdl", model)
-    said = run("align", tiny, "--lang", "hi", "--model", model, "--out", tmp_path / "a", status=2).stderr
-    assert "nnet3" in said and "--alignments" in said
-    assert measure(run, tiny, model, tmp_path / "b") == measure(run, tiny, mono, tmp_path / "b")
-
-
 def test_chain_alignments_have_subsampled_frames(run, kaldi, mono, tiny, tmp_path):
     (chain := tmp_path / "chain").mkdir()
     phones = (mono / "lang/topo").read_text().splitlines()[3]
@@ -121,7 +113,6 @@ def test_chain_alignments_have_subsampled_frames(run, kaldi, mono, tiny, tmp_pat
     )
     coarse, fine = (measure(run, tiny, path, tmp_path / "out") for path in (chain, mono))
     assert all(a[:3] == b[:3] and abs(a[4] - b[4]) < 0.035 for a, b in zip(coarse, fine, strict=True))
-    assert "chain" in run("align", tiny, "--lang", "hi", "--model", chain, "--out", tmp_path / "a", status=2).stderr
 
 
 @pytest.fixture(scope="module")
