@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 
 from aspiration.align import gop
 from aspiration.align.aligner import Aligner
+from aspiration.align.imported import open_alignments
 from aspiration.align.loading import open_model
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.alignment_files import kaldi_labels, read_ctm
 from baseline_mfcc.hmm.stock.front_end import apply_cmvn, moments, splice, transform
-from baseline_mfcc.hmm.user_alignments import UserAlignments
 from baseline_mfcc.kaldi import options
 from baseline_mfcc.kaldi.binary import from_archive, to_archive
 from baseline_mfcc.kaldi.jobs import Jobs
@@ -165,6 +165,46 @@ def test_features_after_the_front_end_are_kaldis(kaldi, tmp_path):
     np.testing.assert_allclose(ours, from_archive((tmp_path / "out").read_bytes())[0], atol=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("files", "dimension", "commands"),
+    [
+        ({"conf/fbank.conf": "--num-mel-bins=30"}, 30, "compute-fbank-feats --num-mel-bins=30 $edges $wav ark:feats"),
+        (
+            {"conf/plp.conf": "", "conf/online_pitch.conf": "--max-f0=500"},
+            16,
+            "compute-plp-feats $edges $wav ark:plp\n"
+            "compute-and-process-kaldi-pitch-feats --max-f0=500 $edges $wav ark:pitch\n"
+            "paste-feats ark:plp ark:pitch ark:feats",
+        ),
+        (
+            {"conf/mfcc.conf": "", "online_cmvn": "", "conf/online_cmvn.conf": "--cmn-window=50 # frames"},
+            13,
+            "compute-mfcc-feats $edges $wav ark:raw; compute-cmvn-stats ark:raw global_cmvn.stats\n"
+            "apply-cmvn-online --cmn-window=50 global_cmvn.stats ark:raw ark:feats",
+        ),
+    ],
+    ids=["filterbank", "plp and pitch", "online cmvn"],
+)
+def test_other_features_are_kaldis(kaldi, recipe, mono, files, dimension, commands, tmp_path):
+    (tmp_path / "conf").mkdir()
+    for name, text in (files | {"conf/online.conf": ""}).items():
+        (tmp_path / name).write_text(text)
+    pdfs = open_model(mono, "hi").pdf_count
+    (tmp_path / "network").write_text(
+        f"input-node name=input dim={dimension}\n"
+        f"component name=a type=AffineComponent input-dim={dimension} output-dim={pdfs}\n"
+        "component-node name=a component=a input=input\noutput-node name=output input=a\n"
+    )
+    kaldi(
+        f"edges=--snip-edges=false wav=scp:wav.scp; head -1 {recipe}/wav.scp >wav.scp\n{commands}\n"
+        f"cp {mono}/{{tree,phones.txt}} .; nnet3-init network - | nnet3-am-init {mono}/final.mdl - final.mdl\n"
+        "nnet3-compute --use-gpu=no final.mdl ark:feats ark:outputs",
+        tmp_path,
+    )
+    ours = open_model(tmp_path, "hi").decoder_input(32768 * audio.read_audio(recipe / "f1-01.wav"))
+    np.testing.assert_allclose(ours, from_archive((tmp_path / "outputs").read_bytes())[0], atol=1e-3)
+
+
 def test_goodness_features_are_those_of_compute_gop(kaldi, recipe, small, tmp_path):
     corpus, folder = read_corpus(small), recipe / "exp/nnet3/tdnn"
     corpus.utterances = corpus.utterances[:1]
@@ -172,7 +212,7 @@ def test_goodness_features_are_those_of_compute_gop(kaldi, recipe, small, tmp_pa
     table, (utterance,) = gop.PhoneTable(model), corpus.utterances
     samples = features.normalise(audio.load(utterance))
     evidence = model.listen(samples, utterance.id)
-    alignment = UserAlignments(folder, corpus, "hi", None).own(utterance, lexicon.words(utterance.text), 100)
+    alignment = open_alignments(folder, corpus, "hi").own(utterance, lexicon.words(utterance.text), 100)
     ours = table.features(evidence, alignment)
 
     outputs = evidence.scores(0, evidence.frames, np.arange(evidence.pdf_count)) + model.log_priors
