@@ -24,13 +24,11 @@ def check(
     allow_commands: o.AllowCommands = False,
 ) -> None:
     """Say what a corpus holds and what is wrong with it."""
-    from aspiration.cli.runs import conclude, entries, make_jobs
+    from aspiration.cli.runs import conclude, make_jobs, read_source
     from aspiration.report.survey import describe_corpus
-    from baseline_mfcc.corpus.layouts import read_corpus
-    from baseline_mfcc.lexicon.words import Lexicon
     from baseline_mfcc.train.survey import survey
 
-    words, found = Lexicon(lang, entries(lexicon)), read_corpus(corpus, allow_commands)
+    found, words = read_source(lang, corpus, lexicon, allow_commands)
     print(describe_corpus(found, survey(found, words, make_jobs(nj, "local"))))
     conclude(found.failures, found.size, max_failed, None)
 
@@ -60,12 +58,12 @@ def train(
     allow_commands: o.AllowCommands = False,
 ) -> None:
     """Train a Kaldi GMM-HMM from a flat start."""
-    from aspiration.cli.runs import conclude, make_jobs, read_sources
+    from aspiration.cli.runs import conclude, make_jobs, read_source, read_sources
     from baseline_mfcc.runtime.outputs import open_output
     from baseline_mfcc.train import training
     from baseline_mfcc.train.sources import all_failures, request_for
 
-    sources = read_sources([f"{lang}:{corpus}", *(also or [])], lexicon, allow_commands)
+    sources = [read_source(lang, corpus, lexicon, allow_commands), *read_sources(also or [], lexicon, allow_commands)]
     with open_output(out, "train", request_for(sources, overwrite, max_failed)) as output:
         training.train(
             sources,

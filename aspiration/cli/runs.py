@@ -33,6 +33,11 @@ def entries(path: Path | None) -> Entries:
     return read_lexicon(path) if path else {}
 
 
+def read_source(lang: str, path: Path | str, lexicon: Path | None = None, allow_commands: bool = False) -> Source:
+    words = Lexicon(lang, entries(lexicon))
+    return Source(read_corpus(path, allow_commands), words)
+
+
 def read_sources(named: Sequence[str], lexicon: Path | None = None, allow_commands: bool = False) -> list[Source]:
     """Corpora given as `language:path`."""
     sources = []
@@ -40,8 +45,7 @@ def read_sources(named: Sequence[str], lexicon: Path | None = None, allow_comman
         lang, colon, path = name.partition(":")
         if not colon:
             raise InputError(f"{name} has no language. Write it as in hi:{name}.")
-        words = Lexicon(lang, entries(lexicon))
-        sources.append(Source(read_corpus(path, allow_commands), words))
+        sources.append(read_source(lang, path, lexicon, allow_commands))
     return sources
 
 

@@ -15,7 +15,7 @@ from importlib.resources import files
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from baseline_mfcc.runtime.errors import AspirationError, InputError
+from baseline_mfcc.runtime.errors import AspirationError, InputError, KaldiError
 from baseline_mfcc.runtime.files import is_partial, read_json, remove, remove_partials, write_json
 from baseline_mfcc.runtime.ledger import STATE, Entry, Ledger, file_digest, files_under, is_inside
 from baseline_mfcc.runtime.progress import log
@@ -33,7 +33,7 @@ def digest(value: Any) -> str:
 def package_digest(name: str) -> str:
     """Changes with a package's code and models and with the tables, so that an upgrade meets no stale stage."""
     folder = Path(str(files(name)))
-    paths = [*folder.rglob("*.py"), *folder.rglob("*.npz"), *LANG.rglob("*.tsv")]
+    paths = [*folder.rglob("*.py"), *folder.rglob("*.npz"), *LANG.rglob("*.tsv"), *LANG.rglob("*.rules")]
     return digest(sorted(map(file_digest, paths)))
 
 
@@ -57,7 +57,7 @@ class Request:
     def repeats(self, earlier: dict[str, list[str]], folder: Path) -> bool:
         """Whether the corpora are those of `earlier`. Their utterances may have changed, but not all of them."""
         now = self.origin(folder)
-        same_place = any(now[key] == earlier.get(key) for key in ("corpora", "relative"))
+        same_place = any(now[key] == earlier.get(key, now[key]) for key in ("corpora", "relative"))
         earlier_ids = set(earlier.get("ids", ()))
         return same_place and (not earlier_ids or not earlier_ids.isdisjoint(self.ids))
 
@@ -75,6 +75,13 @@ class Output:
         self._reserved: set[str] = set()
         self._in_place: set[str] = set()
         remove(self._draft)
+        # Version 0.1 entered `study timing` as `study`.
+        for name in self._ledger.written_by(command.split()[0]):
+            self._ledger.entries[name] = self._ledger.entries[name]._replace(command=command)
+
+    def recall(self, ids: Sequence[str]) -> None:
+        """Say which utterances the earlier results were of, in case version 0.1 wrote them and stored no origin."""
+        self._ledger.origins.setdefault(self._command, {"ids": ids})
 
     def draft(self, names: Iterable[str]) -> Path:
         """The folder in which to write these files or folders. Raises at once if they could not be published."""
@@ -108,8 +115,8 @@ class Output:
         if isinstance(origin, dict):
             if origin.get("empty") or self.request.repeats(origin, self.folder):
                 return
-            source = " and ".join(map(str, origin.get("corpora", ())))
-            raise self._occupied(f"the results of `{self._command}` on another corpus or language ({source})")
+            source = " and ".join(map(str, origin.get("corpora", ["another corpus"])))
+            raise self._occupied(f"the results of `{self._command}` on {source}, which this run does not repeat")
         # Version 0.1 stored no origin. Its TextGrids bear the names of the corpus's utterances.
         if any(name.endswith(".TextGrid") and name not in self._reserved for name in earlier):
             raise self._occupied(f"the results of `{self._command}` on another corpus")
@@ -121,8 +128,7 @@ class Output:
                 f"{self.folder / name} exists, and aspiration did not write it or it was edited since. "
                 "Move it away, or choose another --out."
             )
-        # Version 0.1 entered `study timing` as `study`.
-        if entry.command not in (self._command, self._command.split()[0]) and not self.request.overwrite:
+        if entry.command != self._command and not self.request.overwrite:
             raise self._occupied(f"the results of `{entry.command}`, such as {name}")
 
     def _occupied(self, contents: str) -> InputError:
@@ -186,8 +192,13 @@ class Output:
                     (self.folder / parent).rmdir()
         del self._ledger.entries[name]
 
-    def publish_failures(self) -> None:
-        """After an error: where there are no earlier results, failed.tsv still says what became of each utterance."""
+    def abandon(self, keep_work: bool) -> None:
+        """After an error. The draft keeps what a message may point to; with `keep_work`, also what its jobs read."""
+        if not keep_work:
+            for name in list(files_under(self._draft)):
+                if not name.endswith((".log", FAILURES_FILE)):
+                    (self._draft / name).unlink()
+        # Where there are no earlier results, failed.tsv still says what became of each utterance.
         listing, published = self._draft / FAILURES_FILE, self.folder / FAILURES_FILE
         only_listing = self._ledger.written_by(self._command) in ([], [FAILURES_FILE])
         if listing.is_file() and only_listing and not os.path.lexists(published):
@@ -254,7 +265,7 @@ def _require_no_links(state: Path, names: Collection[str]) -> None:
 
 @contextmanager
 def open_output(folder: Path, command: str, request: Request | None = None) -> Iterator[Output]:
-    """Publishes the draft if the block ends normally. After an error the draft stays, for its logs."""
+    """Publishes the draft if the block ends normally."""
     from filelock import FileLock, Timeout
 
     folder = folder.absolute()
@@ -274,11 +285,11 @@ def open_output(folder: Path, command: str, request: Request | None = None) -> I
         try:
             yield output
             output.publish()
-        except BaseException:
+        except BaseException as error:
             with suppress(OSError):
                 if output._in_place:
                     output._seal()
-                output.publish_failures()
+                output.abandon(keep_work=isinstance(error, KaldiError))
             raise
         finally:
             shutil.rmtree(output.scratch, ignore_errors=True)

@@ -24,6 +24,7 @@ from baseline_mfcc.runtime.files import atomic, write_lines
 from baseline_mfcc.train.sources import Source
 
 LONGEST_TRAINING_S = 120
+LINE_BREAK = re.compile("[\n\r]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +45,11 @@ class Example:
 
 
 def _cepstra(lexicon: Lexicon, utterance: Utterance) -> np.ndarray:
-    words, samples = lexicon.words(utterance.text, utterance.phones), audio.load(utterance)
+    if LINE_BREAK.search(utterance.id + utterance.audio + utterance.folder):
+        # In wav.scp, what follows it would be a line of its own, which Kaldi could run.
+        raise UtteranceError("Its name or path holds a line break, which Kaldi's tables cannot. Rename it.")
+    words = lexicon.words(utterance.text, utterance.phones)
+    samples = audio.load(utterance)
     if len(samples) > LONGEST_TRAINING_S * audio.RATE:
         raise UtteranceError(
             f"It is longer than {LONGEST_TRAINING_S} s, the limit for training. Cut it up with a segments file."
@@ -61,10 +66,8 @@ def extract(sources: Sequence[Source], ark: Path, jobs: Jobs) -> list[Example]:
         for index, (corpus, lexicon) in enumerate(sources):
             for utterance, cepstra in corpus.process(partial(_cepstra, lexicon), jobs, "MFCCs"):
                 key, speaker = names[index, utterance.id]
-                words, offset = (
-                    lexicon.words(utterance.text, utterance.phones),
-                    append_matrix(file, key, cepstra),
-                )
+                words = lexicon.words(utterance.text, utterance.phones)
+                offset = append_matrix(file, key, cepstra)
                 examples.append(Example(key, speaker, utterance, index, words, ark, offset, len(cepstra)))
     return sorted(examples, key=lambda example: example.key)
 
@@ -90,8 +93,12 @@ def name_words(examples: Sequence[Example]) -> dict[Word, str]:
     names: dict[Word, str] = {}
     taken = {"<eps>", "<unk>", "<s>", "</s>", "#0"}
     for word in dict.fromkeys(word for example in examples for word in example.words):
-        candidates = (f"{word.text}({n})" if n > 1 else word.text for n in itertools.count(1))
-        taken.add(name := next(name for name in candidates if name not in taken))
+        spelling = "_".join(word.text.split())
+        name, count = spelling, 1
+        while name in taken:
+            count += 1
+            name = f"{spelling}({count})"
+        taken.add(name)
         names[word] = name
     return names
 

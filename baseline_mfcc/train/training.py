@@ -12,7 +12,7 @@ from baseline_mfcc.hmm.search import NOT_ALIGNED
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.words import Pronunciation
 from baseline_mfcc.runtime.errors import InputError
-from baseline_mfcc.runtime.files import remove, write_json
+from baseline_mfcc.runtime.files import numbered_lines, remove, write_json
 from baseline_mfcc.runtime.outputs import Output, package_digest
 from baseline_mfcc.train.data_dir import Example, extract, name_words, write_data_dir
 from baseline_mfcc.train.gmm_training import Trainer
@@ -82,6 +82,8 @@ def require_examples(examples: Sequence[Example], sources: Sequence[Source], fol
 def train(sources: Sequence[Source], output: Output, options: TrainOptions, jobs: Jobs) -> str:
     """Train into `output`, unless it holds this very model. Returns a digest for later stages to depend on."""
     folder = output.folder
+    if (folder / "data/utt2source").is_file():
+        output.recall([line.partition(" ")[2] for _, line in numbered_lines(folder / "data/utt2source")])
     draft = output.draft([*FOLDER_CONTENTS, "failed.tsv"])
 
     def run() -> None:
