@@ -1,10 +1,13 @@
 """Mozilla Common Voice: clips/ and its lists."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from baseline_mfcc.corpus.records import Corpus, Failure, Utterance
-from baseline_mfcc.runtime.errors import InputError
-from baseline_mfcc.runtime.files import numbered_lines
+from baseline_mfcc.corpus.records import Corpus, Utterance
+from baseline_mfcc.corpus.spreadsheet import listed_file
+from baseline_mfcc.runtime.errors import InputError, UtteranceError
+from baseline_mfcc.runtime.files import read_text
+from baseline_mfcc.runtime.progress import log
 
 # invalidated.tsv is left out: listeners found that those clips do not say their sentence.
 LISTS = ("validated.tsv", "train.tsv", "dev.tsv", "test.tsv", "other.tsv")
@@ -18,18 +21,42 @@ def common_voice_lists(path: Path) -> list[Path]:
 
 
 def read_common_voice(path: Path) -> Corpus:
-    utterances, failures = {}, []
+    corpus, utterances = Corpus(path, "Common Voice"), dict[str, Utterance]()
     for listing in common_voice_lists(path):
-        # Split by hand: Common Voice does not quote, and its sentences hold bare quotation marks.
-        header, *rows = [[cell.strip() for cell in line.split("\t")] for _, line in numbered_lines(listing)] or [[]]
-        header = [name.lower() for name in header]
+        rows = _rows(listing)
+        header = [name.lower() for name in next(rows, (0, []))[1]]
         if not {"client_id", "path", "sentence"} <= set(header):
             raise InputError(f"{listing} lacks the columns client_id, path and sentence. Use the published file.")
-        for cells in rows:
+        clips = listing.parent / "clips"
+        for number, cells in rows:
             row = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
-            utt, clip = Path(row["path"]).stem or row["client_id"], listing.parent / "clips" / row["path"]
-            if len(cells) > len(header):
-                failures.append(Failure(utt, f"Its row in {listing} has more cells than the header. Remove a tab."))
+            utt = Path(row["path"]).stem or f"{listing.stem}-line-{number}"
+            speaker = row["client_id"] or utt
+            try:
+                if any(cells[len(header) :]):
+                    raise UtteranceError("has more cells than the header. Remove a tab.")
+                clip = listed_file(row["path"], clips)
+            except UtteranceError as error:
+                corpus.fail(utt, f"{listing}, line {number} {error}", speaker)
+                continue
             sex = {"fem": "f", "mal": "m"}.get(row.get("gender", "")[:3].lower(), "")
-            utterances[utt] = Utterance(utt, row["client_id"], row["sentence"], str(clip.absolute()), sex=sex)
-    return Corpus(path, "Common Voice", [utterances[utt] for utt in sorted(utterances)], failures)
+            utterances[utt] = Utterance(utt, speaker, row["sentence"], clip, sex=sex)
+    corpus.utterances = [utterances[utt] for utt in sorted(utterances)]
+    return corpus
+
+
+def _rows(listing: Path) -> Iterator[tuple[int, list[str]]]:
+    """Split by hand: as published, the lists are not quoted, and their sentences hold bare quotation marks."""
+    text = read_text(listing)
+    if not text.endswith("\n"):
+        log.warning("Warning: %s does not end with a line break. If it was cut short, restore it.", listing)
+    for number, line in enumerate(text.split("\n"), 1):
+        cells = [_unquoted(cell.strip()) for cell in line.split("\t")]
+        if any(cells):
+            yield number, cells
+
+
+def _unquoted(cell: str) -> str:
+    """A spreadsheet or a data frame quotes some or all cells when it saves the list again."""
+    is_quoted = len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', "")
+    return cell[1:-1].replace('""', '"').strip() if is_quoted else cell

@@ -2,11 +2,13 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from baseline_mfcc.corpus.audio import AUDIO_SUFFIXES
 from baseline_mfcc.corpus.records import Corpus, Utterance
-from baseline_mfcc.corpus.textgrid import PAUSE_LABELS, find_tier, read_tiers
+from baseline_mfcc.corpus.transcripts import textgrid_utterances
 from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.runtime.files import nfc, read_text
 
@@ -34,24 +36,24 @@ def recordings_among(files: dict[str, Path]) -> list[Path]:
     return [path for suffix, path in files.items() if suffix in AUDIO_SUFFIXES]
 
 
-def read_folder(folder: Path, files: Files) -> Corpus:
+def read_folder(folder: Path, files: Files, speaker_of: Callable[[str], str] = os.path.dirname) -> Corpus:
     corpus = Corpus(folder, "folder of audio and transcripts")
     folders_with_audio = {os.path.dirname(utt) for utt, found in files.items() if recordings_among(found)}
+    own_name = corpus.name
     for utt, found in files.items():
-        recordings = recordings_among(found)
+        recordings, speaker = recordings_among(found), speaker_of(utt) or own_name
         transcripts = [found[suffix] for suffix in TRANSCRIPT_SUFFIXES if suffix in found]
         if len(recordings) > 1:
-            corpus.fail(utt, f"{' and '.join(map(str, recordings))} share one name. Keep one, or rename one.")
+            corpus.fail(utt, f"{' and '.join(map(str, recordings))} share one name. Keep one, or rename one.", speaker)
         elif recordings and not transcripts:
-            corpus.fail(utt, f"{recordings[0]} has no .lab, .txt or .TextGrid beside it. Add its prompt.")
+            corpus.fail(utt, f"{recordings[0]} has no .lab, .txt or .TextGrid beside it. Add its prompt.", speaker)
         elif recordings:
             try:
-                speaker = os.path.dirname(utt) or corpus.name
-                corpus.utterances.append(Utterance(utt, speaker, _prompt(transcripts[0]), str(recordings[0])))
+                corpus.utterances += _utterances(transcripts[0], Utterance(utt, speaker, "", str(recordings[0])))
             except InputError as error:
-                corpus.fail(utt, str(error))
+                corpus.fail(utt, str(error), speaker)
         elif transcripts and os.path.dirname(utt) in folders_with_audio and not _is_documentation(utt):
-            corpus.fail(utt, f"{transcripts[0]} has no recording beside it. Add it, or remove the transcript.")
+            corpus.fail(utt, f"{transcripts[0]} has no recording. Add it, or remove the transcript.", speaker)
     return corpus
 
 
@@ -59,12 +61,7 @@ def _is_documentation(stem: str) -> bool:
     return os.path.basename(stem).lower() in ("readme", "license", "licence", "notes", "lexicon")
 
 
-def _prompt(path: Path) -> str:
-    if path.suffix.lower() != ".textgrid":
-        return " ".join(read_text(path).split())
-    tiers = read_tiers(path)
-    intervals = find_tier(tiers, "word", "text", "utterance", "sentence", "transcript")
-    if intervals is None and len(tiers) != 1:
-        raise InputError(f"{path} has no tier named words or text. Rename the tier that holds the prompt.")
-    labels = [label for _, _, label in (next(iter(tiers.values())) if intervals is None else intervals)]
-    return " ".join(label for label in labels if label.lower() not in PAUSE_LABELS)
+def _utterances(transcript: Path, whole: Utterance) -> list[Utterance]:
+    if transcript.suffix.lower() == ".textgrid":
+        return textgrid_utterances(transcript, whole)
+    return [replace(whole, text=" ".join(read_text(transcript).split()))]

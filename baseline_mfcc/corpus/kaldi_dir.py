@@ -1,14 +1,18 @@
-"""Kaldi data directories: wav.scp and text, and optionally segments, utt2spk, spk2gender, text-phone."""
+"""Kaldi data directories: wav.scp and text, and the optional tables beside them."""
 
 import math
 import os
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
 
+from baseline_mfcc.corpus.conversions import anchored
 from baseline_mfcc.corpus.records import Corpus, Utterance, table_key
 from baseline_mfcc.runtime.errors import InputError, UtteranceError
 from baseline_mfcc.runtime.files import nfc, numbered_lines, write_lines
+
+SIDE_NAMES = {"A": "A", "B": "B", "1": "A", "2": "B"}
 
 
 def read_keyed(path: Path) -> dict[str, str]:
@@ -27,7 +31,9 @@ def read_kaldi_dir(folder: Path) -> Corpus:
     recordings, texts, segments, speakers, sexes = (
         read_keyed(folder / name) for name in ("wav.scp", "text", "segments", "utt2spk", "spk2gender")
     )
-    phones = _prescribed_phones(folder / "text-phone")
+    phones, sides = _prescribed_phones(folder), _sides(folder / "reco2file_and_channel")
+    # As in Kaldi, then beside the list, then from the corpus's root, as speechocean762 has it.
+    locate = cache(partial(anchored, folders=[os.curdir, folder, os.path.dirname(os.path.abspath(folder))]))
     corpus = Corpus(folder, "Kaldi data directory")
     for utt in sorted({*(segments or recordings), *texts, *speakers}):
         try:
@@ -40,14 +46,26 @@ def read_kaldi_dir(folder: Path) -> Corpus:
             if speakers and not speakers.get(utt):
                 raise UtteranceError(f"{folder / 'utt2spk'} names no speaker for it. Add one.")
         except UtteranceError as error:
-            corpus.fail(utt, str(error))
+            corpus.fail(utt, str(error), nfc(speakers.get(utt, "")))
             continue
-        speaker, audio = nfc(speakers.get(utt, recording)), _resolved(recordings[recording], folder)
+        speaker, audio = nfc(speakers.get(utt, recording)), locate(recordings[recording])
         sex = sexes.get(speaker, "")[:1].lower()
+        picked = sides.get(recording) if channel is None else channel
         corpus.utterances.append(
-            Utterance(utt, speaker, texts[utt], audio, start, end, sex, phones.get(utt), str(folder), channel)
+            Utterance(utt, speaker, texts[utt], audio, start, end, sex, phones.get(utt), channel=picked)
         )
     return corpus
+
+
+def _sides(path: Path) -> dict[str, str]:
+    """By recording. Recipes write a call's sides as A and B, or as 1 and 2; any other name picks no channel."""
+    sides = {}
+    for recording, line in read_keyed(path).items():
+        if len(line.split()) != 2:
+            raise InputError(f"{path} has `{line}` for {recording}. Write a file's name, then a side such as A.")
+        if side := SIDE_NAMES.get(line.split()[1].upper()):
+            sides[recording] = side
+    return sides
 
 
 def _segment(line: str, folder: Path) -> tuple[str, float, float | None, int | None]:
@@ -65,13 +83,10 @@ def _segment(line: str, folder: Path) -> tuple[str, float, float | None, int | N
     return nfc(recording), start, None if end == -1 else end, channel
 
 
-def _resolved(source: str, folder: Path) -> str:
-    if source.endswith("|"):
-        return source
-    return os.path.abspath(source if os.path.exists(source) else folder / source)
-
-
-def _prescribed_phones(path: Path) -> dict[str, tuple[tuple[str, ...], ...]]:
+def _prescribed_phones(folder: Path) -> dict[str, tuple[tuple[str, ...], ...]]:
+    path = folder / "text-phone"
+    if not path.exists():
+        path = folder.resolve().parent / "resource/text-phone"  # where speechocean762 has it
     words: dict[str, dict[int, tuple[str, ...]]] = defaultdict(dict)
     for key, phones in read_keyed(path).items():
         utt, _, index = key.rpartition(".")
@@ -84,13 +99,14 @@ def _prescribed_phones(path: Path) -> dict[str, tuple[tuple[str, ...], ...]]:
 def write_kaldi_dir(folder: Path, utterances: Sequence[Utterance]) -> None:
     """A data directory that points to the utterances' own audio."""
     keyed = sorted((table_key(utterance.id), utterance) for utterance in utterances)
-    cut = any(u.start or u.end or u.channel for _, u in keyed)
+    cut = any(u.start or u.end or isinstance(u.channel, int) for _, u in keyed)
     tables = {
         "wav.scp": [f"{key} {u.audio}" for key, u in keyed],
-        "text": [f"{key} {u.text}" for key, u in keyed],
+        "text": [" ".join([key, *u.text.split()]) for key, u in keyed],
         "utt2spk": [f"{key} {table_key(u.speaker)}" for key, u in keyed],
         "spk2gender": sorted({f"{table_key(u.speaker)} {u.sex}" for _, u in keyed if u.sex}),
-        "segments": [f"{key} {key} {u.start} {u.end or -1} {u.channel or ''}".rstrip() for key, u in keyed if cut],
+        "segments": [_segment_line(key, u) for key, u in keyed if cut],
+        "reco2file_and_channel": [f"{key} {key} {u.channel}" for key, u in keyed if isinstance(u.channel, str)],
         "text-phone": [f"{key}.{n} {' '.join(word)}" for key, u in keyed for n, word in enumerate(u.phones or ())],
     }
     for name, lines in tables.items():
@@ -98,3 +114,8 @@ def write_kaldi_dir(folder: Path, utterances: Sequence[Utterance]) -> None:
             write_lines(folder / name, lines)
         else:
             (folder / name).unlink(missing_ok=True)
+
+
+def _segment_line(key: str, utterance: Utterance) -> str:
+    line = f"{key} {key} {utterance.start} {utterance.end or -1}"
+    return f"{line} {utterance.channel}" if isinstance(utterance.channel, int) else line

@@ -23,9 +23,10 @@ def read_librispeech(folder: Path, files: Files) -> Corpus:
     for utt in sorted(texts.keys() | recordings.keys()):
         speaker = utt.partition("-")[0]
         if utt not in recordings:
-            corpus.fail(utt, f"It is in a .trans.txt, but {folder} has no such recording. Unpack the corpus again.")
+            reason = f"It is in a .trans.txt, but {folder} has no such recording. Unpack the corpus again."
+            corpus.fail(utt, reason, speaker)
         elif utt not in texts:
-            corpus.fail(utt, f"{recordings[utt]} is in no .trans.txt. Add its line.")
+            corpus.fail(utt, f"{recordings[utt]} is in no .trans.txt. Add its line.", speaker)
         else:
             corpus.utterances.append(
                 Utterance(utt, speaker, texts[utt], str(recordings[utt]), sex=sexes.get(speaker, ""))

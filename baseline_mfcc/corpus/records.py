@@ -1,5 +1,6 @@
 """What every corpus reader returns."""
 
+import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,11 +10,13 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from baseline_mfcc.corpus.commands import CommandRunner
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.runtime.errors import UtteranceError
 from baseline_mfcc.runtime.files import write_table
 
 R = TypeVar("R")
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Recording(NamedTuple):
@@ -35,8 +38,9 @@ class Utterance:
     sex: str = ""  # "f", "m" or unknown
     phones: tuple[tuple[str, ...], ...] | None = None  # for each word, where the corpus prescribes them
     folder: str = ""  # where a command's relative paths may also resolve
-    channel: int | None = None
+    channel: int | str | None = None  # from 0, or a call's side, "A" or "B"; None: the one with the speech
     part_of: Recording | None = None
+    runner: CommandRunner | None = field(default=None, compare=False, repr=False)  # if commands are allowed
 
 
 class Failure(NamedTuple):
@@ -84,7 +88,7 @@ class Corpus:
     ) -> Iterator[tuple[Utterance, R]]:
         """Each usable utterance with `function` of it. Those that raise UtteranceError join `failures`."""
         utterances = self.usable() if only is None else only
-        results = jobs.map(partial(_attempt, function), utterances, label)
+        results = jobs.map(partial(_attempt, function), utterances, label, _failure)
         for utterance, result in zip(utterances, results, strict=True):
             if isinstance(result, Failure):
                 self.failures.append(result)
@@ -96,12 +100,16 @@ def _attempt(function: Callable[[Utterance], R], utterance: Utterance) -> R | Fa
     try:
         return function(utterance)
     except UtteranceError as error:
-        return Failure(utterance.id, printable(str(error)))
+        return _failure(utterance, str(error))
+
+
+def _failure(utterance: Utterance, reason: str) -> Failure:
+    return Failure(utterance.id, printable(reason))
 
 
 def printable(text: str) -> str:
-    """With escapes for what cannot be written as UTF-8, such as the bytes of a file name in a legacy encoding."""
-    return text.encode(errors="backslashreplace").decode().replace("\0", "\\0")
+    """With escapes for control characters, and for the bytes of a file name that is not UTF-8."""
+    return UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def table_key(utt: str) -> str:

@@ -31,7 +31,7 @@ def read_timit(folder: Path, files: Files, subset: str | None = None) -> Corpus:
             sex = speaker.lower().rpartition("-")[2][:1]
             corpus.utterances.append(Utterance(utt, speaker, text, str(recordings[0]), sex=sex * (sex in "fm")))
         except InputError as error:
-            corpus.fail(utt, str(error))
+            corpus.fail(utt, str(error), speaker)
     return corpus
 
 
