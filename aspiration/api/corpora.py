@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from aspiration.align.aligner import Aligner
+from aspiration.align.imported import open_alignments
 from aspiration.api.models import File, load_aligner
 from aspiration.api.recordings import plosive_rows, timed_words
 from aspiration.api.text import listed_words
@@ -14,7 +15,6 @@ from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.hmm.stock import StockModel
-from baseline_mfcc.hmm.user_alignments import UserAlignments
 from baseline_mfcc.kaldi.jobs import Jobs, available_cores
 from baseline_mfcc.lexicon.words import Lexicon
 from baseline_mfcc.runtime.errors import InputError
@@ -87,10 +87,9 @@ def measure_corpus(
     """The rows of tokens.csv. `alignments` are your own: a Kaldi folder with ali.*.gz, a CTM, or TextGrids."""
     listed = read_corpus(Path(corpus), allow_commands)
     aligner = load_aligner(lang, model, lexicon, blind=True)
-    with tempfile.TemporaryDirectory() as scratch:
-        if alignments:
-            aligner = Aligner(UserAlignments(Path(alignments), listed, lang, None, Path(scratch)), aligner.lexicon)
-        return _gather(listed, partial(plosive_rows, aligner), _jobs(nj), "Measuring", aligner.source, aligner.lexicon)
+    if alignments:
+        aligner = Aligner(open_alignments(Path(alignments), listed, lang, None), aligner.lexicon)
+    return _gather(listed, partial(plosive_rows, aligner), _jobs(nj), "Measuring", aligner.source, aligner.lexicon)
 
 
 def pronounce_corpus(corpus: File, lang: str, *, model: File | None = None, lexicon: File | None = None) -> Results:

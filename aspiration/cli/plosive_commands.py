@@ -7,6 +7,8 @@ from typer import Option
 
 from aspiration.cli import options as o
 
+SUMMARY_WIDTH = 110
+
 
 def measure(
     corpus: o.CorpusPath,
@@ -46,11 +48,18 @@ def compare(
         Path | None, Option(metavar="CORPUS", help="Test on this corpus in place of cross-validating.")
     ] = None,
     test_lang: Annotated[str | None, Option(metavar="L", help="Its language. [default: --lang]")] = None,
+    also: Annotated[
+        list[str] | None, Option(metavar="L:CORPUS", help="More speech to train on, and not to test. Repeatable.")
+    ] = None,
+    speaker_folds: Annotated[
+        int, Option(min=2, metavar="N", help="The groups that speakers are dealt into, to cross-validate.")
+    ] = 5,
     detector: Annotated[
         list[str] | None,
         Option(
             metavar="NAME",
-            help="contour, neural or none, beside the paper's two. Repeatable. [default: all that are installed]",
+            help="One to add to the paper's two and their controls: contour, neural, your own as module:Class or "
+            "file.py:Class, or none. Repeatable. [default: all that need no download]",
         ),
     ] = None,
     aligner: Annotated[
@@ -72,23 +81,31 @@ def compare(
     overwrite: o.Overwrite = False,
     allow_commands: o.AllowCommands = False,
 ) -> None:
-    """Compare AP-GMM, MFCC-HMM and the better detectors on unseen speakers and prompts."""
+    """Compare AP-GMM, MFCC-HMM, their controls and the better detectors on unseen speakers and prompts."""
+    import textwrap
+
     from aspiration.cli.runs import conclude, make_jobs, read_sources
     from aspiration.detectors.registry import compared_detectors
-    from aspiration.studies.compare.report import accuracy_table
     from aspiration.studies.compare.run import AlignmentSource, compare_corpora
+    from aspiration.studies.compare.tables import printed_tables
+    from aspiration.studies.compare.trials import Design
     from baseline_mfcc.runtime.errors import InputError
     from baseline_mfcc.runtime.outputs import open_output
-    from baseline_mfcc.train.sources import all_failures
+    from baseline_mfcc.train.sources import all_failures, request_for
     from baseline_mfcc.train.training import TrainOptions
 
     if not test and (test_lang or test_alignments):
         raise InputError("--test-lang and --test-alignments describe the corpus of --test. Give that too.")
-    sources = read_sources([f"{lang}:{corpus}", *[f"{test_lang or lang}:{test}"] * bool(test)], lexicon)
-    aligning = AlignmentSource(aligner, model, [alignments, test_alignments][: len(sources)], phone_map)
-    detectors, hmm = compared_detectors(detector), TrainOptions("full", context, gaussians)
-    with open_output(out, "compare") as output:
-        results = compare_corpora(sources, detectors, aligning, hmm, output, make_jobs(nj, cmd, out))
-    for position in "initial", "other_positions":
-        print(accuracy_table(results, position))
+    corpora = [(f"{lang}:{corpus}", alignments), *((name, None) for name in also or ())]
+    if test:
+        corpora.append((f"{test_lang or lang}:{test}", test_alignments))
+    names, given_alignments = zip(*corpora, strict=True)
+    detectors = compared_detectors(detector)
+    sources = read_sources(names, lexicon, allow_commands)
+    design = Design(sources, bool(test), detectors, TrainOptions("full", context, gaussians), speaker_folds)
+    aligning = AlignmentSource(aligner, model, given_alignments, phone_map)
+    with open_output(out, "compare", request_for(sources, overwrite, max_failed)) as output:
+        results = compare_corpora(design, aligning, output, make_jobs(nj, cmd, out))
+    print(textwrap.fill(results["summary"], SUMMARY_WIDTH, break_on_hyphens=False), end="\n\n")
+    print(*printed_tables(results), sep="\n")
     conclude(all_failures(sources), sum(source.corpus.size for source in sources), max_failed, out / "failed.tsv")

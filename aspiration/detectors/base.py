@@ -1,7 +1,7 @@
 """The detectors' interface."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -11,6 +11,7 @@ from aspiration.align.tokens import Plosive, Speech
 
 # Arrays with a row for each plosive. They hold nothing that depends on the prompt's aspiration.
 Observations = dict[str, np.ndarray]
+CELL_EXPONENT = 0.7  # below 1, so that the commonest places do not drown the rest
 
 
 class Detector(ABC):
@@ -72,24 +73,28 @@ def select(observations: Observations, rows: np.ndarray | slice) -> Observations
     return {key: values[rows] for key, values in observations.items()}
 
 
+def _numbered(keys: Sequence[Hashable]) -> np.ndarray:
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+    return np.array([numbers[key] for key in keys])
+
+
 def balancing_weights(plosives: Sequence[Plosive]) -> np.ndarray:
     """Weights under which neither word, class, place nor position predicts aspiration. Their mean is 1.
 
     A few words hold most of a corpus's aspirates, and a learner's error is just where the word misleads.
     """
-
-    def groups(*fields: str) -> np.ndarray:
-        numbers: dict[object, int] = {}
-        return np.array([numbers.setdefault(tuple(getattr(p, f) for f in fields), len(numbers)) for p in plosives])
-
-    aspirated = np.array([bool(p.aspirated) for p in plosives])
-    words = groups("word", "phone_index")
+    aspirated = np.array([bool(plosive.aspirated) for plosive in plosives])
+    words = _numbered([(plosive.word, plosive.phone_index) for plosive in plosives])
     weights = np.bincount(words)[words] ** -0.5
-    for cells in groups("kind", "place", "opens", "initial"), groups("kind", "opens"):
+    by_place = _numbered([(p.kind, p.place, p.opens, p.initial) for p in plosives])
+    by_class = _numbered([(p.kind, p.opens) for p in plosives])
+    for cells in by_place, by_class:
+        # Give a cell's aspirated and unaspirated tokens the same total, which grows with the geometric mean
+        # of their counts. Two more tokens on each side keep a cell that has only one side from vanishing.
         sides = 2 * cells + aspirated
-        mass = np.bincount(sides, weights, 2 * cells.max() + 2) + 2 * weights.mean()
-        # A cell counts for as much as its two sides together can teach.
-        weights = weights * np.sqrt(mass[sides] * mass[sides ^ 1]) ** 0.7 / mass[sides]
+        totals = np.bincount(sides, weights, 2 * cells.max() + 2) + 2 * weights.mean()
+        own, opposite = totals[sides], totals[sides ^ 1]
+        weights = weights * np.sqrt(own * opposite) ** CELL_EXPONENT / own
     return weights / weights.mean()
 
 

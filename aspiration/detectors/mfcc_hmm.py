@@ -14,6 +14,7 @@ from baseline_mfcc.lexicon.plans import Choice, Slot, WordPlan
 from baseline_mfcc.runtime.errors import UtteranceError
 
 PAUSE_CONTEXT_S = 0.05
+ADJOINING_S = 0.005
 NO_PRUNING = 1e9
 
 
@@ -26,21 +27,19 @@ class MfccHmm(Detector):
         self.model = model
 
     def log_ratios(self, speech: Speech) -> np.ndarray:
-        evidence, spoken = self.model.evidence(features.mfcc(speech.samples)), list(speech.alignment.spoken())
-        index_of = {id(phone): index for index, phone in enumerate(spoken)}
-        phones = [speech.alignment.words[p.word_index].phones[p.phone_index] for p in speech.plosives]
-        return np.array([self._choose(spoken, index_of[id(phone)], evidence) for phone in phones])
+        evidence = self.model.evidence(features.mfcc(speech.samples))
+        spoken = list(speech.alignment.spoken())
+        index_at = {(phone.start, phone.end): index for index, phone in enumerate(spoken)}
+        return np.array([self._choose(spoken, index_at[p.start, p.end], evidence) for p in speech.plosives])
 
     def _choose(self, spoken: list[SpokenPhone], index: int, evidence: Evidence) -> float:
         phone = spoken[index]
-        start, end = phone.start, phone.end
-        before = [p for p in spoken[max(index - 1, 0) : index] if start - p.end < 0.005]
-        after = [p for p in spoken[index + 1 : index + 2] if p.start - end < 0.005]
-        first = max(0, round((before[0].start if before else start - PAUSE_CONTEXT_S) / features.FRAME_S))
-        last = min(
-            evidence.frames,
-            round((after[0].end if after else end + PAUSE_CONTEXT_S) / features.FRAME_S),
-        )
+        before = [other for other in spoken[max(index - 1, 0) : index] if phone.start - other.end < ADJOINING_S]
+        after = [other for other in spoken[index + 1 : index + 2] if other.start - phone.end < ADJOINING_S]
+        start = before[0].start if before else phone.start - PAUSE_CONTEXT_S
+        end = after[0].end if after else phone.end + PAUSE_CONTEXT_S
+        first = max(0, round(start / features.FRAME_S))
+        last = min(evidence.frames, round(end / features.FRAME_S))
         local = Evidence(
             last - first, lambda a, b, pdfs: evidence.scores(first + a, first + b, pdfs), evidence.pdf_count
         )

@@ -10,6 +10,7 @@ from aspiration.acoustics import degradations
 from aspiration.align.tokens import Plosive, Speech
 from aspiration.detectors.base import Observations, TokenDetector, concatenate, select
 from baseline_mfcc.corpus.records import Utterance, seeded
+from baseline_mfcc.runtime.errors import InputError
 
 ALIGNER_ERROR_S = 0.008
 
@@ -34,14 +35,28 @@ def altered(speech: Speech, rng: np.random.Generator) -> Speech:
     return replace(speech, samples=samples, plosives=plosives)
 
 
+def _checked(detector: type[TokenDetector], speech: Speech) -> Observations:
+    found = detector.observe(speech)
+    if not isinstance(found, dict) or any(np.shape(rows)[:1] != (len(speech.plosives),) for rows in found.values()):
+        raise InputError(
+            f"The detector {detector.name}'s `observe` must return a dict of arrays, each with a row for each of "
+            "`speech.plosives`. Correct it."
+        )
+    return found
+
+
 def observe(speech: Speech, detectors: Sequence[type[TokenDetector]], utt: str, copies: int | None = None) -> Observed:
     """`copies` overrides the number that each detector asks for, if it asks for any. `utt` seeds them."""
     if not speech.plosives:
         return Observed([], {})
     rng = seeded(utt)
-    wanted = {d: d.copies and (d.copies if copies is None else copies) for d in detectors}
-    versions = [speech, *(altered(speech, rng) for _ in range(max(wanted.values())))]
-    return Observed(speech.plosives, {d.name: list(map(d.observe, versions[: 1 + n])) for d, n in wanted.items()})
+    versions, observations = [speech], {}
+    for detector in detectors:
+        wanted = detector.copies if copies is None or not detector.copies else copies
+        while len(versions) <= wanted:
+            versions.append(altered(speech, rng))
+        observations[detector.name] = [_checked(detector, version) for version in versions[: 1 + wanted]]
+    return Observed(speech.plosives, observations)
 
 
 @dataclass(frozen=True)
@@ -53,12 +68,10 @@ class TokenSet:
     @classmethod
     def join(cls, parts: Sequence[tuple[Utterance, Observed]]) -> Self:
         parts = [part for part in parts if part[1].plosives]
-        observations = {
-            name: [
-                concatenate([observed.observations[name][copy] for _, observed in parts]) for copy in range(len(copies))
-            ]
-            for name, copies in parts[0][1].observations.items()
-        }
+        observations = {}
+        for name in parts[0][1].observations:
+            by_version = zip(*(observed.observations[name] for _, observed in parts), strict=True)
+            observations[name] = [concatenate(version) for version in by_version]
         utterances = [utterance for utterance, observed in parts for _ in observed.plosives]
         return cls(utterances, [plosive for _, observed in parts for plosive in observed.plosives], observations)
 

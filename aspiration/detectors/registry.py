@@ -9,14 +9,15 @@ from aspiration.detectors import plugins
 from aspiration.detectors.ap_gmm import ApGmm
 from aspiration.detectors.base import Calibrated, TokenDetector
 from aspiration.detectors.contour import Contour
+from aspiration.detectors.controls import ApMfccGmm, MfccGmm
 from aspiration.detectors.mfcc_hmm import MfccHmm
 from aspiration.detectors.neural import Neural
 from aspiration.nets.layers import load_arrays
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.runtime.errors import InputError
 
-BUILT_IN: tuple[type[TokenDetector], ...] = (ApGmm, Contour, Neural)
-ALWAYS_COMPARED = (ApGmm,)
+BUILT_IN: tuple[type[TokenDetector], ...] = (ApGmm, MfccGmm, ApMfccGmm, Contour, Neural)
+ALWAYS_COMPARED: tuple[type[TokenDetector], ...] = (ApGmm, MfccGmm, ApMfccGmm)
 TRAINED = {detector.name: detector for detector in BUILT_IN}  # a program may add its own
 DEFAULT = Contour.name
 NO_OTHERS = "none"

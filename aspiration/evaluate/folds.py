@@ -24,15 +24,22 @@ def _dealt(names: Sequence[str], count: int) -> np.ndarray:
     return np.array([group[name] for name in names])
 
 
-def make_folds(speakers: Sequence[str], prompts: Sequence[str], trains: np.ndarray, tested: np.ndarray) -> list[Fold]:
+def make_folds(
+    speakers: Sequence[str],
+    prompts: Sequence[str],
+    trains: np.ndarray,
+    tested: np.ndarray,
+    speaker_folds: int = SPEAKER_FOLDS,
+) -> list[Fold]:
     """Each utterance marked in `tested` is tested once, by folds that learn from those marked in `trains`."""
     speaker_ids, prompt_ids = (np.unique(names, return_inverse=True)[1] for names in (speakers, prompts))
     readers = defaultdict(set)
     for index in np.flatnonzero(trains).tolist():
         readers[prompts[index]].add(speakers[index])
-    shared = np.mean([bool(readers[prompts[index]] - {speakers[index]}) for index in np.flatnonzero(tested).tolist()])
+    other_readers = [readers[prompts[index]] - {speakers[index]} for index in np.flatnonzero(tested).tolist()]
+    shared = np.mean([bool(others) for others in other_readers])
     same_speakers = bool(set(speaker_ids[trains]) & set(speaker_ids[tested]))
-    groups = _dealt(speakers, SPEAKER_FOLDS if same_speakers else 1) * PROMPT_FOLDS
+    groups = _dealt(speakers, speaker_folds if same_speakers else 1) * PROMPT_FOLDS
     groups += _dealt(prompts, PROMPT_FOLDS if shared > SHARED_PROMPTS else 1)
     folds = []
     for group in np.unique(groups[tested]):

@@ -7,7 +7,7 @@ import numpy as np
 
 from aspiration.nets.fitting import sigmoid
 
-RESAMPLES = 1000
+RESAMPLES, RESAMPLE_BLOCK = 1000, 100
 CALIBRATION_BINS = 10
 UNSURE_WIDTH = 0.1  # of the standard deviation of natives' scores, as in Patil and Rao's section 5.2.2
 
@@ -19,36 +19,42 @@ def balanced_accuracy(correct: np.ndarray, positive: np.ndarray) -> float | None
     )
 
 
+def _draw_counts(groups: int, rng: np.random.Generator) -> np.ndarray:
+    """How often each group is drawn in each of a block of resamples: (groups, resamples)."""
+    draws = rng.integers(groups, size=(RESAMPLE_BLOCK, groups)) * RESAMPLE_BLOCK + np.arange(RESAMPLE_BLOCK)[:, None]
+    return np.bincount(draws.ravel(), minlength=groups * RESAMPLE_BLOCK).reshape(groups, -1).astype(np.float32)
+
+
 def bootstrap(correct: np.ndarray, positive: np.ndarray, speakers: np.ndarray, words: np.ndarray) -> np.ndarray:
-    """Balanced accuracies when speakers and words are both drawn again. The same tokens get the same draws."""
+    """Balanced accuracies when speakers and words are both drawn again. The same tokens get the same draws.
+
+    `correct` may have a row for each of several systems, and then so has the result.
+    """
     rng = np.random.default_rng(0)
-    groups = [np.unique(names, return_inverse=True)[1] for names in (speakers, words)]
-    sides = np.column_stack([correct & positive, correct & ~positive, positive, ~positive]).astype(float)
-    draws = []
-    for _ in range(RESAMPLES):
-        by_speaker, by_word = (
-            np.bincount(rng.integers(g.max() + 1, size=g.max() + 1), minlength=g.max() + 1)[g] for g in groups
+    speaker_ids, word_ids = (np.unique(names, return_inverse=True)[1] for names in (speakers, words))
+    sides = np.array([positive, ~positive], np.float32)
+    hits = correct[..., None, :] * sides
+    blocks = []
+    for _ in range(RESAMPLES // RESAMPLE_BLOCK):
+        weights = (
+            _draw_counts(speaker_ids.max() + 1, rng)[speaker_ids] * _draw_counts(word_ids.max() + 1, rng)[word_ids]
         )
-        draws.append((by_speaker * by_word) @ sides)
-    sums = np.array([draw for draw in draws if draw[2:].all()]).reshape(-1, 4)
-    return (sums[:, :2] / sums[:, 2:]).mean(axis=1)
+        totals = (sides @ weights).astype(float)
+        has_both_sides = totals.all(axis=0)
+        recalls = (hits @ weights)[..., has_both_sides] / totals[:, has_both_sides]
+        blocks.append(recalls.mean(axis=-2))
+    return np.concatenate(blocks, axis=-1)
 
 
 def interval(draws: np.ndarray) -> list[float] | None:
     return np.percentile(draws, [2.5, 97.5]).tolist() if len(draws) else None
 
 
-def paired_test(
-    first: np.ndarray, second: np.ndarray, positive: np.ndarray, speakers: np.ndarray, words: np.ndarray
-) -> dict[str, Any] | None:
-    """How much the first system's balanced accuracy exceeds the second's on the same tokens; p is two-sided."""
-    one, other = (balanced_accuracy(correct, positive) for correct in (first, second))
-    if one is None or other is None:
-        return None
-    differences = bootstrap(first, positive, speakers, words) - bootstrap(second, positive, speakers, words)
-    tail = min((differences <= 0).sum(), (differences >= 0).sum())
-    p_value = min(1.0, 2 * float(tail + 1) / (len(differences) + 1))
-    return {"difference": one - other, "interval": interval(differences), "p": p_value}
+def paired_test(difference: float, resampled: np.ndarray) -> dict[str, Any]:
+    """From two systems' difference on the same tokens, and that of their `bootstrap`s. p is two-sided."""
+    tail = min((resampled <= 0).sum(), (resampled >= 0).sum())
+    p_value = min(1.0, 2 * float(tail + 1) / (len(resampled) + 1))
+    return {"difference": difference, "interval": interval(resampled), "p": p_value}
 
 
 def equal_prior_weights(positive: np.ndarray) -> np.ndarray:

@@ -53,9 +53,10 @@ def test_the_paired_test_tells_a_real_difference_from_none():
     rng = np.random.default_rng(0)
     labels = rng.random(2000) < 0.3, rng.integers(10, size=2000), rng.integers(100, size=2000)
     good, also_good, poor = (rng.random(2000) < accuracy for accuracy in (0.9, 0.9, 0.7))
-    assert (
-        metrics.paired_test(good, poor, *labels)["p"] < 0.01 < 0.2 < metrics.paired_test(good, also_good, *labels)["p"]
-    )
+    draws = metrics.bootstrap(np.array([good, also_good, poor]), *labels)
+    assert draws[0] == pytest.approx(metrics.bootstrap(good, *labels))
+    none, real = (metrics.paired_test(0, draws[0] - other)["p"] for other in draws[1:])
+    assert real < 0.01 < 0.2 < none
     low, high = metrics.interval(metrics.bootstrap(good, *labels))
     assert 0.85 < low < 0.9 < high < 0.95
 

@@ -1,26 +1,30 @@
-"""One or two corpora into results.json and report.html."""
+"""Corpora into results.json and report.html."""
 
+import itertools
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from aspiration.align.imported import open_alignments
 from aspiration.align.loading import open_model
-from aspiration.detectors.base import TokenDetector
-from aspiration.studies.compare.figures import summarise
+from aspiration.detectors.ap_gmm import ApGmm
+from aspiration.detectors.registry import code_version
+from aspiration.studies.compare.figures import POSITIONS, figures_of, summarise
 from aspiration.studies.compare.report import write_report
-from aspiration.studies.compare.trials import Design, run_trials
+from aspiration.studies.compare.summary import summary
+from aspiration.studies.compare.trials import AlignerChoice, Design, run_trials
 from baseline_mfcc.corpus.records import write_failures
-from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.stock import StockModel
-from baseline_mfcc.hmm.user_alignments import UserAlignments
 from baseline_mfcc.kaldi.jobs import Jobs
+from baseline_mfcc.lexicon.phones import PLOSIVE_CLASSES
 from baseline_mfcc.runtime.errors import InputError
-from baseline_mfcc.runtime.files import read_json, remove, write_json
+from baseline_mfcc.runtime.files import read_json, write_json
 from baseline_mfcc.runtime.outputs import Output, package_digest
 from baseline_mfcc.train.sources import Source, all_failures, fingerprint, restore_failures
-from baseline_mfcc.train.training import TrainOptions
+
+RESULTS, REPORT, STORED_FAILURES = "results.json", "report.html", "folds/failures.json"
 
 
 @dataclass(frozen=True)
@@ -36,59 +40,56 @@ class AlignmentSource:
     def given(self) -> str:
         return "your alignments" if any(self.alignments) else "your model" if self.model else ""
 
-    def open(self, index: int, source: Source, output: Output, jobs: Jobs) -> str | Model | UserAlignments:
-        lang = source.lexicon.language.code
+    def open(self, index: int, source: Source, output: Output, jobs: Jobs) -> AlignerChoice:
+        lang = source.lexicon.language.folder
         if path := self.alignments[index]:
-            return UserAlignments(path, source.corpus, lang, self.phone_map, output.scratch)
+            return open_alignments(path, source.corpus, lang, self.phone_map)
         model = open_model(self.model, lang, self.phone_map) if self.model else None
         if isinstance(model, StockModel):
             model.prepare(*source, output.scratch / str(index), jobs)
         return model or self.kind
 
 
-def compare_corpora(
-    sources: Sequence[Source],
-    detectors: Sequence[type[TokenDetector]],
-    aligning: AlignmentSource,
-    hmm: TrainOptions,
-    output: Output,
-    jobs: Jobs,
-) -> dict[str, Any]:
-    """Cross-validate on one corpus, or train on the first and test on the second. Returns results.json's content."""
-    folder, names = output.folder, [corpus.name for corpus, _ in sources]
-    products = [folder / name for name in ("results.json", "report.html", "folds/failures.json")]
-    output.claim(["results.json", "report.html", "failed.tsv", "folds"], keep=True)
+def _require_tokens(results: dict[str, Any], names: Sequence[str]) -> None:
+    for position, kind in itertools.product(POSITIONS, PLOSIVE_CLASSES):
+        if figures_of(results, ApGmm.name, position, kind)["aspirated"]:
+            return
+    raise InputError(
+        f"Too few tokens: in no class does {' with '.join(names)} have enough aspirated and unaspirated "
+        "plosives to learn from and to test. `aspiration check` counts them. Add recordings."
+    )
+
+
+def compare_corpora(design: Design, aligning: AlignmentSource, output: Output, jobs: Jobs) -> dict[str, Any]:
+    """Returns the content of results.json."""
+    sources = design.sources
+    names = [corpus.name for corpus, _ in sources]
+    description = {
+        "train": names[0],
+        "also": names[1 : len(design.training)],
+        "test": names[-1] if design.has_test else None,
+        "aligner": aligning.given or aligning.kind,
+    }
+    draft = output.draft([RESULTS, REPORT, "failed.tsv", "folds"])
 
     def run() -> None:
-        output.clear()
-        remove(folder / "folds")
         aligners = [aligning.open(index, source, output, jobs) for index, source in enumerate(sources)]
         try:
-            trials = run_trials(Design(sources, detectors, aligners, hmm), folder / "folds", jobs)
+            trials = run_trials(design, aligners, draft / "folds", jobs)
         finally:
-            write_failures(folder, all_failures(sources))
-        description = {
-            "train": names[0],
-            "test": names[1] if names[1:] else None,
-            "aligner": aligning.given or aligning.kind,
-        }
+            write_failures(draft, all_failures(sources))
         results = summarise(trials, description)
-        if not any(figures["aspirated"] for figures in _all_figures(results["systems"]["ap-gmm"])):
-            raise InputError(
-                f"Too few tokens: in no class does {' with '.join(names)} have enough aspirated and unaspirated "
-                "plosives to learn from and to test. `aspiration check` counts them. Add recordings."
-            )
-        write_report(products[1], results, trials)
-        write_json(products[2], [corpus.failures for corpus, _ in sources])
-        write_json(products[0], results)
+        _require_tokens(results, names)
+        results = {"summary": summary(results), **results}
+        write_report(draft / REPORT, results, trials, all_failures(sources))
+        write_json(draft / STORED_FAILURES, [corpus.failures for corpus, _ in sources])
+        write_json(draft / RESULTS, results)
 
     # Users' own models and alignments may have changed in ways that are not worth tracking.
     corpora = (not aligning.given and fingerprint(sources)) or uuid.uuid4().hex
-    inputs = [package_digest("aspiration"), package_digest("baseline_mfcc"), corpora, names, aligning, hmm]
-    output.stage("compare", [*inputs, [detector.name for detector in detectors]], products, run)
-    restore_failures(sources, products[2], folder)
-    return read_json(products[0])
-
-
-def _all_figures(entry: dict[str, Any]) -> list[dict[str, Any]]:
-    return [entry] if "tokens" in entry else [figures for part in entry.values() for figures in _all_figures(part)]
+    code = [package_digest("aspiration"), package_digest("baseline_mfcc")]
+    detectors = [(detector.name, code_version(detector)) for detector in design.detectors]
+    inputs = [code, corpora, description, aligning, design.hmm, design.speaker_folds, detectors]
+    output.stage("compare", inputs, [output.folder / name for name in (RESULTS, REPORT, STORED_FAILURES)], run)
+    restore_failures(sources, output.folder / STORED_FAILURES, output.folder)
+    return read_json(output.folder / RESULTS)
