@@ -14,6 +14,7 @@ from baseline_mfcc.runtime.tables import LANG, table
 
 ENGLISH = "en"
 DESCRIPTION = "language.tsv"
+SCRIPT_NAMES = {"oriya": "odia", "bangla": "bengali", "assamese": "bengali", "punjabi": "gurmukhi", "roman": "latin"}
 COLUMNS = {
     DESCRIPTION: ("code", "name", "script"),
     "abbreviations.tsv": ("abbreviation", "readings"),
@@ -21,13 +22,11 @@ COLUMNS = {
     "currencies.tsv": ("signs", "one", "many", "cent", "cents"),
     "drills.tsv": ("drill", "prompts"),
     "exceptions.tsv": ("word", "phones"),
-    "indian_words.tsv": ("word", "spelling"),
     "letters.tsv": ("letter", "phones"),
     "loanwords.tsv": ("phone", "phones"),
     "numbers.tsv": ("number", "word"),
     "ordinals.tsv": ("number", "ordinal"),
     "patterns.tsv": ("pattern", "readings"),
-    "roman.tsv": ("word", "spelling"),
     "units.tsv": ("unit", "readings"),
     "visarga.tsv": ("stems",),
     "word_list.tsv": ("word", "plosive"),
@@ -84,7 +83,8 @@ def _load(folder: str) -> Language:
     for path in sorted([*Path(folder).glob("*.tsv"), *Path(folder).glob("*.rules")]):
         digest.update(path.name.encode() + path.read_bytes())
     aspiration = row.get("aspiration", "").lower() or "phonemic"
-    return Language(row["code"], row["name"], row["script"].lower(), aspiration, folder, digest.hexdigest()[:16])
+    script = SCRIPT_NAMES.get(row["script"].lower(), row["script"].lower())
+    return Language(row["code"].lower(), row["name"], script, aspiration, folder, digest.hexdigest()[:16])
 
 
 def _description(folder: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The letters of India's scripts. Unicode lays them all out alike, so Devanagari's table serves for each."""
 
+import difflib
 import re
 import unicodedata
 from functools import cache
@@ -79,19 +80,23 @@ def script_of(character: str) -> str:
 
 @cache
 def letters(language: Language) -> dict[str, Letter]:
+    if not is_indic(language) and (close := difflib.get_close_matches(language.script, BLOCKS, 1, 0.8)):
+        raise InputError(f"{language.folder}: the script `{language.script}` is unknown. Write {close[0]}.")
     found = {}
     for row in table("devanagari.tsv") if is_indic(language) else []:
         if letter := transposed(row["letter"], "devanagari", language.script):
             found[letter] = Letter(row["kind"], readings(row["phones"]))
     for row in language.table("letters.tsv"):
         letter = row["letter"].lower()
+        place = f"{Path(language.folder, 'letters.tsv')}, line {row['line']}"
         usual_kind = found[letter].kind if letter in found else "" if is_indic(language) else "plain"
         kind = row.get("kind", "").lower() or usual_kind
         if not letter or kind not in KINDS:
             raise InputError(
-                f"{Path(language.folder, 'letters.tsv')}, line {row['line']}: the letter `{letter}` needs a kind. "
-                f"Write one of {', '.join(KINDS)} in a column `kind`."
+                f"{place}: the letter `{letter}` needs a kind. Write one of {', '.join(KINDS)} in a column `kind`."
             )
+        if kind in ("consonant", "vowel") and not row["phones"]:
+            raise InputError(f"{place}: the letter `{letter}` has no phones. Add them, or make its kind silent.")
         found[letter] = Letter(kind, readings(row["phones"]))
     return found
 

@@ -13,7 +13,7 @@ from baseline_mfcc.hmm.features import HOP
 from baseline_mfcc.hmm.search import require_room
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.phones import is_plosive
-from baseline_mfcc.lexicon.words import Lexicon, fewest_phones
+from baseline_mfcc.lexicon.words import Lexicon, Word, fewest_phones, unknown_symbols
 
 CLIPPED_SHARE = 0.001  # of samples within 1% of the peak
 QUIET_PEAK = 0.01
@@ -30,7 +30,8 @@ class Contents:
     seconds: float = 0
     speakers: Counter[str] = field(default_factory=Counter)
     prompts: Counter[str] = field(default_factory=Counter)
-    words: Counter[str] = field(default_factory=Counter)
+    words: Counter[Word] = field(default_factory=Counter)
+    unknown_symbols: list[str] = field(default_factory=list)  # of the lexicon
     plosives: Counter[tuple[str, bool]] = field(default_factory=Counter)  # by phone, and whether word-initial
     warnings: dict[str, list[str]] = field(default_factory=dict)  # the utterances that each one applies to
 
@@ -50,13 +51,13 @@ def _examine(lexicon: Lexicon, utterance: Utterance) -> Finding:
 
 def survey(corpus: Corpus, lexicon: Lexicon, jobs: Jobs) -> Contents:
     """Unusable utterances join the corpus's failures."""
-    contents = Contents()
+    contents = Contents(unknown_symbols=unknown_symbols(lexicon.entries))
     for utterance, (seconds, warnings) in corpus.process(partial(_examine, lexicon), jobs, "Checking"):
         words = lexicon.words(utterance.text, utterance.phones)
         contents.seconds += seconds
         contents.speakers[utterance.speaker] += 1
         contents.prompts[" ".join(word.text for word in words)] += 1
-        contents.words.update(word.text for word in words)
+        contents.words.update(words)
         phones = [(phone, index == 0) for word in words for index, phone in enumerate(word.pronunciations[0].phones)]
         contents.plosives.update(entry for entry in phones if is_plosive(entry[0]))
         for warning in warnings:

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from baseline_mfcc.lexicon.edits import Counts, count_edits, pair_up
 from baseline_mfcc.lexicon.phone_maps import choose_phone_map, translate
 from baseline_mfcc.lexicon.phones import known_phones
-from baseline_mfcc.lexicon.words import MOST_WORDS, Lexicon, read_lexicon
+from baseline_mfcc.lexicon.tokens import MOST_WORDS
+from baseline_mfcc.lexicon.words import Lexicon, read_lexicon
 from baseline_mfcc.runtime.errors import InputError, UtteranceError
 from baseline_mfcc.runtime.tables import pairs
 
