@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from baseline_mfcc.corpus import l2_arctic
 from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.corpus.textgrid import PAUSE_LABELS
 from baseline_mfcc.hmm.labels import textgrid_labels
 from baseline_mfcc.lexicon.phone_maps import read_phone_map, translate
 from baseline_mfcc.runtime.errors import InputError, UtteranceError
 from baseline_mfcc.runtime.files import read_json
+from baseline_mfcc.runtime.progress import log
 
 SCORES_FILE = "scores.json"
 SENTENCE_KEYS = {"accuracy": "accuracy", "fluency": "fluency", "prosody": "prosodic", "overall": "total"}
@@ -92,8 +94,18 @@ def _annotation_of(utterance: Utterance) -> Path | None:
     return next(filter(Path.exists, places), None)
 
 
+def _keep_annotated_part(corpus: Corpus) -> None:
+    """L2-ARCTIC's authors annotated about 150 of each speaker's 1,100 sentences. The rest are not at fault."""
+    annotated = [utterance for utterance in corpus.utterances if _annotation_of(utterance)]
+    if 0 < len(annotated) < len(corpus.utterances):
+        log.warning("Using the %d of %d utterances that are in annotation/.", len(annotated), len(corpus.utterances))
+        corpus.utterances = annotated
+
+
 def read_judgements(corpus: Corpus) -> dict[str, Judgement]:
-    """By utterance. One that nobody judged joins the corpus's failures."""
+    """By utterance. One that nobody judged joins the corpus's failures, or leaves the corpus if it is L2-ARCTIC."""
+    if corpus.layout == l2_arctic.LAYOUT:
+        _keep_annotated_part(corpus)
     path, judgements = _scores_path(corpus), {}
     entries = read_json(path) if path else {}
     for utterance in corpus.usable():
@@ -112,7 +124,7 @@ def read_judgements(corpus: Corpus) -> dict[str, Judgement]:
     if not judgements:
         raise InputError(
             f"{corpus.path} has no judgements by people. Put a {SCORES_FILE} as in speechocean762 in it, "
-            "or TextGrids annotated as in L2-ARCTIC beside its audio."
+            "or TextGrids annotated as in L2-ARCTIC, beside its audio or in annotation/."
         )
     return judgements
 

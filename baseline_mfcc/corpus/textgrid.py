@@ -151,11 +151,15 @@ def _by_tier(values: _Values) -> Grid:
 def _by_time(values: _TextValues) -> Grid:
     _, end = _span(values)
     tiers = [_tier_head(values) for _ in range(values.count())]
+    reached = {number: -math.inf for number, tier in enumerate(tiers, 1) if tier}
     while values:
         number = values.count()
         if not 1 <= number <= len(tiers):
             raise ValueError(f"it has no tier {number}")
-        _read_entry(values, tiers[number - 1])
+        reached[number] = _read_entry(values, tiers[number - 1])
+    # This form has no sizes, but its interval tiers run to the end, in empty intervals if need be.
+    if any(tier and reached[number] < end - 0.001 for number, tier in enumerate(tiers, 1)):
+        raise EOFError
     return Grid(end, [tier for tier in tiers if tier])
 
 
@@ -175,15 +179,17 @@ def _tier_head(values: _Values) -> Tier | None:
     return Tier(nfc(name.strip()), []) if tier_class == "IntervalTier" else None
 
 
-def _read_entry(values: _Values, tier: Tier | None) -> None:
+def _read_entry(values: _Values, tier: Tier | None) -> float:
+    """Adds an interval to `tier`, or passes over a point. Returns the time at which it ends."""
     if tier is None:
-        values.time()
+        time = values.time()
         values.text()
-        return
+        return time
     start, end = _span(values)
     label = nfc(values.text().strip())
     if label and end > 0:  # a recording has nothing before zero
         tier.intervals.append(Interval(max(start, 0.0), end, label))
+    return end
 
 
 def read_tiers(path: Path) -> dict[str, list[Interval]]:

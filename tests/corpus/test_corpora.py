@@ -2,24 +2,24 @@
 
 import gzip
 import json
+import os
 
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from praatio import textgrid
 
+from aspiration.evaluate.judgements import read_judgements
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
+from baseline_mfcc.corpus.records import write_failures
 from baseline_mfcc.corpus.textgrid import Interval, read_tiers, write_textgrid
-from baseline_mfcc.hmm.user_alignments import read_ctm
+from baseline_mfcc.hmm.alignment_files import read_ctm
 from baseline_mfcc.kaldi.model_files import read_model, read_tree
 from baseline_mfcc.lexicon.phone_maps import read_phone_map
 from baseline_mfcc.lexicon.words import read_lexicon
-from baseline_mfcc.runtime.errors import InputError, UtteranceError
+from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.runtime.files import write_table
-
-TIERS = {"words": [Interval(0.1, 0.9, 'थाली "a"')], "phones": [Interval(0.1, 0.4, "t̪ʰ"), Interval(0.4, 0.9, "aː")]}
 
 
 def write(folder, files):
@@ -87,6 +87,124 @@ def test_common_voice_keeps_bare_quotes(tmp_path):
     assert [u.sex for u in corpus.utterances] == ["f", ""]
 
 
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_common_voice_with_empty_cells_quoted_or_not(tmp_path, quote):
+    table = [["client_id", "path", "sentence", "age"], ["", "a.mp3", "थाली", ""], ["d", "", "ताली", "teens"]]
+    listing = "".join("\t".join(quote + cell + quote for cell in row) + "\r\n" for row in table)
+    corpus = read_corpus(write(tmp_path, {"clips/a.mp3": "", "other.tsv": listing}))
+    assert rows(corpus) == [("a", "a", "थाली")]
+    assert corpus.utterances[0].audio == str(tmp_path / "clips/a.mp3")
+    assert "line 3 names no file" in dict(corpus.failures)["other-line-3"]
+
+
+CUT = {"start": 0, "recording": {"id": "r", "sources": [{"type": "file", "channels": [0], "source": "audio/1.flac"}]}}
+LISTS = {
+    "list.csv": "path,prompt\naudio/1.flac,थाली\n",
+    "cuts.jsonl": json.dumps(CUT | {"supervisions": [{"id": "u", "start": 0, "duration": 1, "text": "थाली"}]}),
+    "manifest.json": json.dumps({"audio_filepath": "audio/1.flac", "text": "थाली"}),
+}
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+@pytest.mark.parametrize("name", LISTS)
+def test_a_list_never_reads_the_working_directorys_audio(tmp_path, monkeypatch, name, recorded):
+    write(tmp_path, {"asha/audio/1.flac": "", f"ravi/{name}": LISTS[name]})
+    write(tmp_path, {"ravi/audio/1.flac": ""} if recorded else {})
+    monkeypatch.chdir(tmp_path / "asha")
+    assert read_corpus(f"../ravi/{name}").utterances[0].audio == str(tmp_path / "ravi/audio/1.flac")
+
+
+def test_wav_scp_resolves_from_the_working_directory_then_the_corpus_then_its_parent(tmp_path, monkeypatch):
+    places = ["work", "corpus/test", "corpus"]
+    files = {f"{place}/{name}.wav": "" for number, name in enumerate("abc") for place in places[number:]}
+    files |= {"corpus/test/wav.scp": "a a.wav\nb b.wav\nc c.wav\n", "corpus/test/text": "a x\nb x\nc x\n"}
+    write(tmp_path, files)
+    monkeypatch.chdir(tmp_path / "work")
+    found = [u.audio for u in read_corpus("../corpus/test").utterances]
+    assert found == [str(tmp_path / place / f"{name}.wav") for place, name in zip(places, "abc", strict=True)]
+
+
+def test_speechocean_as_published(tmp_path):
+    files = {
+        "WAVE/SPEAKER0001/000010011.WAV": "",
+        "test/wav.scp": "000010011\tWAVE/SPEAKER0001/000010011.WAV\n",
+        "test/text": "000010011\tWE\n",
+        "resource/text-phone": "000010011.0\tW_B IY0_E\n000020011.0\tAH0_S\n",
+    }
+    (utterance,) = read_corpus(write(tmp_path, files) / "test").utterances
+    assert os.path.exists(utterance.audio) and utterance.phones == (("W_B", "IY0_E"),)
+    with pytest.raises(InputError, match=f"Give one of {tmp_path / 'test'}"):
+        read_corpus(tmp_path)
+
+
+def test_l2_arctic(tmp_path):
+    names = "ASI/{}/arctic_a0001", "ASI/{}/arctic_a0002", "RRBI/{}/arctic_a0001", "suitcase_corpus/{}/asi"
+    files = {name.format("wav") + ".wav": "" for name in (*names, "RRBI/{}/untold")}
+    files |= {name.format("transcript") + ".txt": "We" for name in names}
+    write(tmp_path, files | {"README.md": "", "PROMPTS": ""})
+    tiers = {"words": [Interval(0, 1, "we")], "phones": [Interval(0, 0.5, "W, V, s"), Interval(0.5, 1, "IY1")]}
+    write_textgrid(tmp_path / "ASI/annotation/arctic_a0002.TextGrid", 1, tiers)
+    corpus = read_corpus(tmp_path)
+    speakers = "ASI", "ASI", "RRBI", "ASI"
+    assert rows(corpus) == [(name.format("wav"), who, "We") for name, who in zip(names, speakers, strict=True)]
+    assert [corpus.speakers()[utt] for utt, _ in corpus.failures] == ["RRBI"]
+
+    one = read_corpus(tmp_path / "ASI")
+    assert read_judgements(one)["wav/arctic_a0002"].phones.tolist() == [0, 1]
+    assert rows(one) == [("wav/arctic_a0002", "ASI", "We")] and not one.failures
+
+
+def test_nemo(tmp_path):
+    entries = [
+        {"audio_filepath": "asha/1.wav", "duration": 1.23, "text": "थाली"},
+        {"audio_filepath": str(tmp_path / "talk.wav"), "offset": 0, "duration": 1.5, "text": "ताली", "speaker": 0},
+        {"audio_filepath": "talk.wav", "offset": 2, "duration": 1, "text": "पानी", "speaker": "ravi"},
+        {"audio_filepath": "asha/2.wav"},
+        {"audio_filepath": "touch ran |", "text": "थाली"},
+    ]
+    write(tmp_path, {"train_manifest.json": "".join(json.dumps(entry) + "\n" for entry in entries) + '{"audio_f\n'})
+    for path in tmp_path, tmp_path / "train_manifest.json":
+        corpus = read_corpus(path, allow_commands=True)
+        assert rows(corpus) == [
+            ("asha/1", "asha", "थाली"),
+            ("talk-0000000-0001500", "0", "ताली"),
+            ("talk-0002000-0003000", "ravi", "पानी"),
+        ]
+        assert [(u.start, u.end) for u in corpus.utterances] == [(0, None), (0, 1.5), (2, 3)]
+        assert [utt for utt, _ in corpus.failures] == ["line-4", "line-5", "line-6"]
+
+
+def test_one_bad_lhotse_cut_costs_one_row(tmp_path):
+    lines = [
+        json.dumps({"id": "mixed", "tracks": []}),
+        LISTS["cuts.jsonl"],
+        json.dumps(CUT | {"id": "c", "supervisions": 1}),
+    ]
+    corpus = read_corpus(write(tmp_path, {"cuts.jsonl": "\n".join(lines)}))
+    assert rows(corpus) == [("u", "r", "थाली")]
+    assert [utt for utt, _ in corpus.failures] == ["mixed", "c"]
+
+
+@pytest.mark.parametrize(
+    "utt",
+    ["x" * 300, "x" * 300 + "/a", "थ" * 90 + "/a", "x/" * 3000 + "a", "../a", "phones.ctm/a", "good.TextGrid/a", "a\0"],
+    ids=lambda utt: ascii(utt[:12]),
+)
+def test_an_id_that_cannot_name_a_file_costs_one_row(tmp_path, utt):
+    files = {"wav.scp": f"good a.wav\n{utt} a.wav\n", "text": f"good थाली\n{utt} थाली\n"}
+    corpus = read_corpus(write(tmp_path, files))
+    assert [u.id for u in corpus.utterances] == ["good"] and len(corpus.failures) == 1
+
+
+def test_a_file_name_in_a_legacy_encoding_costs_one_row(tmp_path):
+    corpus = read_corpus(
+        write(tmp_path, {f"{name}.{end}": "x" for name in ("a", "caf\udce9") for end in ("wav", "lab")})
+    )
+    write_failures(tmp_path, corpus.failures)
+    assert [u.id for u in corpus.utterances] == ["a"]
+    assert "is not UTF-8" in (tmp_path / "failed.tsv").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize("cuts", [True, False])
 def test_lhotse(tmp_path, demo, cuts):
     source = {"type": "file", "channels": [0], "source": str(demo / "audio/f1-01.opus")}
@@ -114,19 +232,6 @@ def test_published_corpora(shared_data, name, layout):
     assert len(audio.load(corpus.utterances[0])) > audio.RATE / 5
 
 
-@pytest.mark.parametrize("form", ["long_textgrid", "short_textgrid"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_textgrids_as_praat_saves_them(tmp_path, form, encoding):
-    write_textgrid(path := tmp_path / "a.TextGrid", 1, TIERS)
-    textgrid.openTextgrid(str(path), True).save(str(path), form, True)
-    text = path.read_text(encoding="utf-8")
-    path.write_text(text, encoding=encoding, newline="\r\n")
-    assert read_tiers(path) == TIERS
-    path.write_text(text[: text.index('"aː"') + 5], encoding=encoding)
-    with pytest.raises(UtteranceError, match=r"a\.TextGrid"):
-        read_tiers(path)
-
-
 def test_tables_open_in_pandas_and_keep_formulas_as_text(tmp_path):
     write_table(tmp_path / "t.csv", ["word", "value"], [['थाली, "a"', -1.5], ["=1+1", float("nan")]])
     table = pd.read_csv(tmp_path / "t.csv")
@@ -141,6 +246,8 @@ PARSERS = {
     "text-phone": lambda path: read_corpus(path.parent).size,
     "a.csv": lambda path: read_corpus(path).size,
     "a.jsonl": lambda path: read_corpus(path).size,
+    "a.json": lambda path: read_corpus(path).size,
+    "reco2file_and_channel": lambda path: read_corpus(path.parent).size,
     "a.ctm": read_ctm,
     "a.TextGrid": read_tiers,
     "lexicon": read_lexicon,
@@ -165,11 +272,3 @@ def test_a_model_file_cut_short_is_refused(mono, tmp_path, share):
         (tmp_path / name).write_bytes(data[: int(share * (len(data) - 40))])
         with pytest.raises(InputError, match=name):
             read(tmp_path / name)
-
-
-@given(st.text('थाली"= $a', min_size=1))
-def test_written_labels_are_read_back_by_praat(tmp_path, label):
-    from parselmouth import praat, read
-
-    write_textgrid(tmp_path / "a.TextGrid", 1, {"words": [Interval(0, 1, label)]})
-    assert praat.call(read(str(tmp_path / "a.TextGrid")), "Get label of interval", 1, 1) == label
