@@ -26,7 +26,14 @@ CorpusPath = Annotated[
 ]
 Lang = Annotated[str, Option(metavar="L", help="hi, mr, sa, bn or en, or the path of your own language folder.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
-ModelPath = Annotated[Path | None, Option("--model", metavar="DIR", help="A model folder in place of the bundled one.")]
+ModelPath = Annotated[
+    Path | None,
+    Option(
+        "--model",
+        metavar="PATH",
+        help="A model folder, or the zip of an MFA or Vosk model, in place of the bundled one.",
+    ),
+]
 LexiconPath = Annotated[
     Path | None,
     Option("--lexicon", metavar="FILE", help="Lines `word phone phone ...` that override the spelling rules."),

@@ -26,7 +26,7 @@ from baseline_mfcc.runtime.progress import track
 from baseline_mfcc.train.data_dir import Example
 from baseline_mfcc.train.lang_dir import write_fst
 
-SHARD_FRAMES = 100_000
+SHARD_FRAMES, MOST_DOUBLINGS = 100_000, 6
 SUBSET_SHARE, SMALLEST_SUBSET_FRAMES, LARGEST_SUBSET_FRAMES = 0.2, 50_000, 400_000
 # A pass is "A" to align all the data and re-estimate, "a" to do so on the next part of it, or "e" to re-estimate on
 # the last alignment, which is far cheaper. Gaussians are added up to the bar.
@@ -66,8 +66,14 @@ class Trainer:
     """Trains in `folder`, which holds lang/. Paths in commands are relative to it, so any name is safe."""
 
     def __init__(
-        self, folder: Path, examples: Sequence[Example], transcripts: Mapping[str, Sequence[str]], jobs: Jobs
+        self,
+        folder: Path,
+        examples: Sequence[Example],
+        transcripts: Mapping[str, Sequence[str]],
+        jobs: Jobs,
+        one_shard: bool = False,
     ) -> None:
+        self._one_shard = one_shard
         self._folder, self._examples, self._transcripts, self._jobs = folder, examples, transcripts, jobs
         self._words = read_symbols(folder / "lang/words.txt")
         self._phones = read_symbols(folder / "lang/phones.txt")
@@ -138,7 +144,9 @@ class Trainer:
 
     def _shard(self, name: str, examples: Sequence[Example]) -> _Shards:
         frames = sum(example.frames for example in examples)
-        count = min(2 ** int(np.clip(math.floor(math.log2(frames / SHARD_FRAMES)), 1, 6)), len(examples))
+        doublings = math.floor(math.log2(frames / SHARD_FRAMES))
+        fewest = 0 if self._one_shard else 1
+        count = min(2 ** int(np.clip(doublings, fewest, MOST_DOUBLINGS)), len(examples))
         # Dealt at random, so that each shard has every speaker and the prompts do not fall into step with it.
         shard_of = np.random.default_rng(0).permutation(len(examples)) % count
         shards = _Shards(name, {n + 1: list(itertools.compress(examples, shard_of == n)) for n in range(count)})
@@ -198,9 +206,13 @@ class Trainer:
         self._run(shards.commands(f"{'align' if aligner else 'acc'}.{self._pass}", command))
         occupancy = 3 if self._pass == 0 else 10
         update = (
-            f"gmm-sum-accs - {' '.join(shards.files('acc'))} | gmm-est --min-gaussian-occupancy={occupancy} "
-            f"--mix-up={gaussians} --power=0.25 --write-occs=work/occs work/mdl - work/next && mv work/next work/mdl"
+            f"gmm-est --min-gaussian-occupancy={occupancy} --mix-up={gaussians} --power=0.25 --write-occs=work/occs"
         )
+        accumulators = " ".join(shards.files("acc"))
+        if len(shards.members) > 1:
+            update = f"gmm-sum-accs - {accumulators} | {update} work/mdl - work/mdl"
+        else:
+            update = f"{update} work/mdl {accumulators} work/mdl"
         self._run({f"update.{self._pass}": update})
         self._pass += 1
 

@@ -43,6 +43,7 @@ class TrainOptions:
     leaves: int | None = None  # of a triphone tree
     gaussians_per_state: int = GAUSSIANS_PER_STATE  # of monophones, where no total is given
     quick: bool = True  # fewer passes: enough for a model that aligns, or has few Gaussians
+    one_shard: bool = False  # for little data and one job: fewer programs to start
 
 
 def train_examples(
@@ -63,7 +64,7 @@ def train_examples(
         frames = sum(example.frames for example in examples)
         gaussians = max(gaussians, min(frames // FRAMES_PER_TRIPHONE_GAUSSIAN, MOST_TRIPHONE_GAUSSIANS))
     transcripts = {example.key: [names[word] for word in example.words] for example in examples}
-    trainer = Trainer(folder, examples, transcripts, jobs)
+    trainer = Trainer(folder, examples, transcripts, jobs, options.one_shard)
     aligned = trainer.train(options.gaussians or gaussians, options.context, options.leaves, options.quick)
     languages = list(dict.fromkeys(lexicon.language.code for _, lexicon in sources))
     Manifest(languages, options.phones, units, entries).write(folder)

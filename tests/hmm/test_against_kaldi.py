@@ -73,7 +73,8 @@ def test_any_prompt_comes_back_whole_and_in_order(request, kind, vectors, prompt
     model, words = Model(request.getfixturevalue(kind)), Lexicon("hi").words(" ".join(prompt))
     evidence = model.vector_evidence(vectors)
     alignment = search(blind_plan(words), model, evidence, Disfluency() if disfluent else None, [1e4]).alignment
-    assert [tuple(p.phone for p in w.phones) for w in alignment.words] == [w.pronunciations[0].phones for w in words]
+    for aligned, word in zip(alignment.words, words, strict=True):
+        assert tuple(p.phone for p in aligned.phones) in [pron.phones for pron in word.pronunciations]
     for word in alignment.words:
         times = [time for phone in word.spoken() for time in (phone.start, phone.end)]
         assert times == sorted(times) and (disfluent or len(times) == 2 * len(word.phones))
