@@ -11,7 +11,7 @@ from baseline_mfcc.hmm.graph import Disfluency, StateGraph, UnitGraph
 from baseline_mfcc.hmm.model import Evidence, Model
 from baseline_mfcc.hmm.search import OPEN_BEAMS, Decoded, score_columns, search
 from baseline_mfcc.lexicon.plans import WordPlan
-from baseline_mfcc.lexicon.variants import habit_shifts, shifted
+from baseline_mfcc.lexicon.variants import habit_shifts
 
 LATTICE_BEAM = 12.0
 
@@ -34,10 +34,11 @@ def decode_consistently(
     Holding a speaker to each habit within one graph would double the graph for every rule.
     """
     first = search(plan, model, evidence, disfluency)
-    shifts = habit_shifts(plan, fired := fired_rules(first.alignment))
+    fired = fired_rules(first.alignment)
+    shifts = habit_shifts(plan, fired)
     if not fired.keys() & shifts.keys():  # only unused rules got dearer, so the best path stands
         return first
-    return search(shifted(plan, shifts), model, evidence, disfluency)
+    return search(plan, model, evidence, disfluency, shifts=shifts)
 
 
 def best_variants(plan: Sequence[WordPlan], model: Model, evidence: Evidence, count: int) -> list[Hypothesis]:
@@ -45,7 +46,7 @@ def best_variants(plan: Sequence[WordPlan], model: Model, evidence: Evidence, co
     import kaldi_decoder
 
     graph = StateGraph(UnitGraph(plan, model), model)
-    scores = np.concatenate(list(score_columns(graph, model, evidence, None)))
+    scores = np.concatenate(list(score_columns(graph, model, evidence)))
     for beam in OPEN_BEAMS:
         decoder = kaldi_decoder.LatticeSimpleDecoder(
             graph.fst, kaldi_decoder.LatticeSimpleDecoderConfig(beam, LATTICE_BEAM)
@@ -55,45 +56,96 @@ def best_variants(plan: Sequence[WordPlan], model: Model, evidence: Evidence, co
     return []
 
 
-def _best_distinct(lattice: Any, graph: StateGraph, plan: Sequence[WordPlan], count: int) -> list[Hypothesis]:
-    """One sweep in which each lattice state keeps its best few different phone histories."""
-    arcs, entering, finals = defaultdict(list), Counter[int](), {}
-    for fields in map(str.split, str(lattice).splitlines()):
-        cost = sum(map(float, fields[-1].split(","))) if "," in fields[-1] else 0.0
+class LatticeArc(NamedTuple):
+    target: int
+    label: int  # an HMM state of the graph, from 1; or 0
+    cost: float
+
+
+class Said(NamedTuple):
+    word: int
+    phone: str
+    rule: str
+
+
+class Histories:
+    """The phone sequences met so far, as a tree. Each has a number, and the empty one has 0."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[tuple[int, int, str], int] = {}
+        self._steps: list[tuple[int, Said]] = []  # for history n at n - 1: the one before it, and what it adds
+
+    def extended(self, history: int, said: Said) -> int:
+        key = history, said.word, said.phone
+        if key not in self._numbers:
+            self._steps.append((history, said))
+            self._numbers[key] = len(self._steps)
+        return self._numbers[key]
+
+    def hypothesis(self, history: int, log_likelihood: float, word_count: int) -> Hypothesis:
+        steps = []
+        while history:
+            history, said = self._steps[history - 1]
+            steps.append(said)
+        steps.reverse()
+        words: list[tuple[str, ...]] = [()] * word_count
+        for said in steps:
+            words[said.word] += (said.phone,)
+        rules = dict.fromkeys(said.rule for said in steps if said.rule)
+        return Hypothesis(log_likelihood, words, list(rules))
+
+
+def _read_lattice(lattice: Any) -> tuple[dict[int, list[LatticeArc]], dict[int, float]]:
+    """The arcs that leave each state, and each final state's cost, from Kaldi's text form."""
+    arcs, finals = defaultdict(list), {}
+    for line in str(lattice).splitlines():
+        fields = line.split()
+        has_weight = "," in fields[-1]
+        cost = sum(map(float, fields[-1].split(","))) if has_weight else 0.0
         if len(fields) > 2:
-            arcs[int(fields[0])].append((int(fields[1]), int(fields[3]), cost))
-            entering[int(fields[1])] += 1
+            arcs[int(fields[0])].append(LatticeArc(int(fields[1]), int(fields[3]), cost))
         else:
             finals[int(fields[0])] = cost
-    # A history is numbered by the one before it and the phone that it adds.
-    numbers: dict[tuple[int, int, str], int] = {}
-    steps: list[tuple[int, int, str, str]] = [(0, 0, "", "")]
-    kept: dict[int, dict[int, float]] = defaultdict(dict, {lattice.start: {0: 0.0}})
-    came_by, ready, ended = {lattice.start: 0}, [lattice.start], dict[int, float]()
+    return arcs, finals
+
+
+def _phone_begun(graph: StateGraph, plan: Sequence[WordPlan], state: int) -> Said | None:
+    """The phone whose first HMM state this is, if any."""
+    arc = graph.arcs[graph.state_arcs[state]]
+    if graph.depths[state] or arc.word < 0 or arc.tag.unit:
+        return None
+    choice = plan[arc.word].forms[arc.tag.form][arc.tag.slot].choices[arc.tag.choice]
+    return Said(arc.word, choice.phones[arc.tag.phone], choice.rule)
+
+
+def _cheapest(costs: dict[int, float], count: int) -> list[tuple[int, float]]:
+    return sorted(costs.items(), key=lambda item: item[1])[:count]
+
+
+def _best_distinct(lattice: Any, graph: StateGraph, plan: Sequence[WordPlan], count: int) -> list[Hypothesis]:
+    """One sweep in topological order, in which each lattice state keeps its best few different phone histories."""
+    arcs, finals = _read_lattice(lattice)
+    unseen_arcs = Counter(arc.target for leaving in arcs.values() for arc in leaving)
+    histories = Histories()
+    costs: dict[int, dict[int, float]] = defaultdict(dict)  # by lattice state, then by history
+    costs[lattice.start][0] = 0.0
+    entered_by = {lattice.start: 0}
+    finished: dict[int, float] = {}
+    ready = [lattice.start]
     while ready:
         state = ready.pop()
-        histories = sorted(kept.pop(state).items(), key=lambda item: item[1])[:count]
-        for history, cost in histories if state in finals else ():
-            ended[history] = min(cost + finals[state], ended.get(history, float("inf")))
+        best = _cheapest(costs.pop(state), count)
+        if state in finals:
+            for history, cost in best:
+                finished[history] = min(cost + finals[state], finished.get(history, np.inf))
         for target, label, arc_cost in arcs[state]:
-            tag, came_by[target], said = graph.tags[label - 1], label, None
-            if label and label != came_by[state] and not graph.depths[label - 1] and tag.word >= 0 and not tag.unit:
-                choice = plan[tag.word].forms[tag.form][tag.slot].choices[tag.choice]
-                said = tag.word, choice.phones[tag.phone], choice.rule
-            for history, cost in histories:
-                if said and (history := numbers.setdefault((earlier := history, *said[:2]), len(steps))) == len(steps):
-                    steps.append((earlier, *said))
-                kept[target][history] = min(cost + arc_cost, kept[target].get(history, float("inf")))
-            entering[target] -= 1
-            ready += [target] * (not entering[target])
-    return [_hypothesis(h, -cost, steps, len(plan)) for h, cost in sorted(ended.items(), key=lambda i: i[1])[:count]]
-
-
-def _hypothesis(history: int, log_likelihood: float, steps: list[tuple[int, int, str, str]], length: int) -> Hypothesis:
-    words: list[tuple[str, ...]] = [()] * length
-    rules = []
-    while history:
-        history, word, phone, rule = steps[history]
-        words[word] = (phone, *words[word])
-        rules += [rule] * bool(rule)
-    return Hypothesis(log_likelihood, words, list(dict.fromkeys(reversed(rules))))
+            is_new_state = label and label != entered_by[state]
+            said = _phone_begun(graph, plan, label - 1) if is_new_state else None
+            entered_by[target] = label
+            for earlier, cost in best:
+                history = histories.extended(earlier, said) if said else earlier
+                costs[target][history] = min(cost + arc_cost, costs[target].get(history, np.inf))
+            unseen_arcs[target] -= 1
+            if not unseen_arcs[target]:
+                ready.append(target)
+    return [histories.hypothesis(history, -cost, len(plan)) for history, cost in _cheapest(finished, count)]

@@ -30,6 +30,7 @@ class MiscueCounts(TypedDict):
 class ReadingCounts(TypedDict):
     words_attempted: int
     words_correct: int
+    seconds: float
     wcpm: float
     miscues: MiscueCounts
 
@@ -131,6 +132,7 @@ def _counts(by_word: Sequence[Miscue | None], attempted: int, seconds: float) ->
     return {
         "words_attempted": attempted,
         "words_correct": correct,
+        "seconds": round(seconds, 2),
         "wcpm": round(60 * correct / seconds, 1) if seconds else 0.0,
         "miscues": {
             "substitution": kinds["substitution"],

@@ -25,6 +25,7 @@ class SpokenPhone:
     accepted: bool = True
     accepted_forms: tuple[str, ...] = ()  # the first phone of each accepted way to say it
     listed_errors: tuple[str, ...] = ()  # and of each way that the plan lists as an error
+    confidence: float | None = None  # from 0 to 1, how well its frames fit it; None in a user's own alignment
 
     @property
     def seconds(self) -> float:
@@ -111,8 +112,11 @@ class Alignment:
         write_textgrid(path, self.duration, self.tiers() | (more_tiers or {}))
 
     def ctm(self, utt: str) -> str:
-        key = table_key(utt)
-        return "".join(f"{key} 1 {p.start:.3f} {p.seconds:.3f} {p.phone}\n" for p in self.spoken())
+        key, lines = table_key(utt), []
+        for phone in self.spoken():
+            confidence = "" if phone.confidence is None else f" {phone.confidence:.2f}"
+            lines.append(f"{key} 1 {phone.start:.3f} {phone.seconds:.3f} {phone.phone}{confidence}\n")
+        return "".join(lines)
 
 
 def frame_span(phone: SpokenPhone, frames: int) -> tuple[int, int]:

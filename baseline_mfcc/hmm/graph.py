@@ -1,23 +1,37 @@
 """A plan as a graph of a model's units, and that graph as an FST of HMM states."""
 
+import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from baseline_mfcc.hmm.arcs import (
+    FALSE_START,
+    FILLER,
+    HESITATION,
+    JUMP,
+    PAUSE,
+    TALK,
+    Arc,
+    Context,
+    ContextExpansion,
+    Tag,
+)
+from baseline_mfcc.hmm.fst import ARC, make_fst
 from baseline_mfcc.hmm.model import Hmm, HmmState, Model
-from baseline_mfcc.lexicon.plans import Slot, WordPlan
+from baseline_mfcc.lexicon.plans import Choice, WordPlan
 
 PAUSE_COST = math.log(2)
-FILLER_STATES = 5  # speech outside the prompt lasts at least this many frames
-FILLER_HMM = (
-    *(HmmState(-1, ((state + 1, 0.0),)) for state in range(FILLER_STATES - 1)),
-    HmmState(-1, ((FILLER_STATES, 0.0), (FILLER_STATES - 1, 0.0))),
-)
-PAUSE, FILLER = -1, -2  # in place of a word's index
+TALK_PDF, FILLER_PDF = -2, -1  # in the order of their score columns, which come before the model's
+SHORTEST_TALK, SHORTEST_FILLER = 25, 5  # frames
+SILENCES_AROUND_TALK = 3  # in a row, to last longer than a plosive's closure
+FARTHEST_JUMP_COST = 3.0  # so that of two like sentences in a prompt, a jump goes to the nearer
+MOST_REMEMBERED = 4000  # words of one model
 
 
 @dataclass(frozen=True)
@@ -26,206 +40,297 @@ class Disfluency:
 
     skip_word: float = 10.0
     repeat_word: float = 10.0
+    replace_word: float = 14.0
+    false_start: float = 15.0
+    jump: float | None = 28.0  # forward or back, over any number of words; None forbids it
     stop_early: float = 15.0
+    hesitate: float = 12.0
     filler: float = 9.0
-    filler_frame: float = 1.4  # how far a filler's frame scores below the best-fitting state
+    talk: float = 12.0
+    # A filler's frames score as if they fitted this much worse than the reader's words do: see `Segment.misfit`.
+    filler_excess: float = 0.2
+    talk_excess: float = 0.13  # less, since talk can take no word's place
 
 
-class Tag(NamedTuple):
-    """Where a unit stands in the plan."""
+class WordGraph(NamedTuple):
+    """A word's pronunciations, from node 0 to node `end`."""
 
-    word: int
-    form: int = 0
-    slot: int = 0
-    choice: int = 0
-    phone: int = 0  # within the choice
-    unit: int = 0  # within the phone
+    end: int
+    arcs: list[tuple[int, int, str | None, float, Tag, str]]  # source, target, unit, cost, tag and rule
+    joints: list[int]  # the nodes between its phones
 
 
-class Arc(NamedTuple):
-    target: int
-    unit: str | None = None  # None consumes no audio
-    cost: float = 0.0
-    tag: Tag = Tag(PAUSE)
-    jump: bool = False  # leaves the prompt's order, so phonetic context does not carry over it
+_word_graphs: WeakKeyDictionary[Model, dict[WordPlan, WordGraph]] = WeakKeyDictionary()
+
+
+def _word_graph(word: WordPlan, model: Model) -> WordGraph:
+    remembered = _word_graphs.setdefault(model, {})
+    graph = remembered.get(word)
+    if graph is None:
+        if len(remembered) >= MOST_REMEMBERED:
+            remembered.clear()
+        graph = remembered[word] = _build_word_graph(word, model)
+    return graph
+
+
+def _build_word_graph(word: WordPlan, model: Model) -> WordGraph:
+    unknown_end = -1
+    arcs, joints, last_node = [], [], 0
+    for number, form in enumerate(word.forms):
+        spoken = [index for index, slot in enumerate(form) if slot.phone]
+        before = 0
+        for index, slot in enumerate(form):
+            after = unknown_end
+            if index < len(form) - 1:
+                after = last_node = last_node + 1
+                joints += [after] if spoken[0] <= index < spoken[-1] else []
+            position = _position(index == spoken[0], index == spoken[-1])
+            for choice, steps in _distinct_choices(slot.choices, model, position, number, index):
+                nodes = [before, *range(last_node + 1, last_node + len(steps)), after]
+                last_node += len(steps) - 1
+                for step, (unit, tag) in enumerate(steps):
+                    cost, rule = (0.0, "") if step else (choice.cost, choice.rule)
+                    arcs.append((nodes[step], nodes[step + 1], unit, cost, tag, rule))
+            before = after
+    end = last_node + 1
+    return WordGraph(end, [(arc[0], end, *arc[2:]) if arc[1] == unknown_end else arc for arc in arcs], joints)
+
+
+def _position(first: bool, last: bool) -> str:
+    """Kaldi's mark for a phone that is a word's only one, begins it, ends it or is inside it."""
+    if first:
+        return "S" if last else "B"
+    return "E" if last else "I"
+
+
+def _distinct_choices(
+    choices: Sequence[Choice], model: Model, position: str, form: int, slot: int
+) -> list[tuple[Choice, list[tuple[str | None, Tag]]]]:
+    """The choices that the model can tell apart, each with its units. A deletion has one step, with no unit."""
+    by_units = {}
+    for number, choice in enumerate(choices):
+        steps: list[tuple[str | None, Tag]] = []
+        for place, phone in enumerate(choice.phones):
+            for part, unit in enumerate(model.units(phone, position)):
+                steps.append((unit, Tag(form, slot, number, place, part)))
+        units = tuple([unit for unit, _ in steps])
+        if units not in by_units:
+            by_units[units] = choice, steps or [(None, Tag(form, slot, number))]
+    return list(by_units.values())
 
 
 class UnitGraph:
-    """Nodes and their outgoing arcs. Node 0 is the start."""
+    """The words in order, with a gap before, between and after them.
 
-    def __init__(self, plan: Sequence[WordPlan], model: Model, disfluency: Disfluency | None = None) -> None:
-        self.arcs: list[list[Arc]] = [[]]
-        self._model, self._disfluency = model, disfluency
-        gaps = [0]
+    A gap is two nodes, its entry and the next one, with an optional pause between. With `costs` the reader may also
+    hesitate, talk before and after, and, unless `every_word` is set, make miscues. `shifts` are added to the costs of
+    the rules that they name. The graph starts in the gap before `first_word`.
+    """
+
+    def __init__(
+        self,
+        plan: Sequence[WordPlan],
+        model: Model,
+        costs: Disfluency | None = None,
+        *,
+        every_word: bool = False,
+        shifts: Mapping[str, float] | None = None,
+        first_word: int = 0,
+    ) -> None:
+        self.arcs: list[Arc] = []
+        self._silence = model.silence
+        self._gaps = [0]
+        self._joints: list[list[int]] = []
+        # The prompt has ends of its own beside its outer gaps, which only its first and last word touch.
+        opening = closing = 2
         for index, word in enumerate(plan):
-            start, end = self._gap(gaps[-1]), self._node()
-            for number, form in enumerate(word.forms):
-                self._form(form, start, end, index, number)
-            if disfluency:
-                self.arcs[start].append(Arc(end, None, disfluency.skip_word, jump=True))
-                self.arcs[end].append(Arc(gaps[-1], None, disfluency.repeat_word, jump=True))
-            gaps.append(end)
-        self.final = self._gap(gaps[-1])
-        for gap in gaps[:-2] if disfluency else ():
-            self.arcs[gap].append(Arc(gaps[-1], None, disfluency.stop_early if disfluency else 0, jump=True))
+            start = self._gaps[-1] + 1 if index else opening
+            closing = self._add_word(index, _word_graph(word, model), start, shifts or {})
+            self._gaps.append(closing if index < len(plan) - 1 else closing + 1)
+        self._link(self._gaps[0] + 1, opening)
+        self._link(closing, self._gaps[-1])
+        for gap in self._gaps:
+            self._link(gap, gap + 1, PAUSE_COST)
+            self._pause(gap, gap + 1)
+        self.start, self.final = self._gaps[first_word], self._gaps[-1] + 1
+        self.nodes = max(self.final, opening) + 1
+        if costs:
+            self._allow_hesitations(costs.hesitate)
+            self._allow_talk(opening if first_word == 0 else None, closing, costs.talk)
+        if costs and not every_word:
+            self._allow_fillers(costs.filler)
+            self._allow_miscues(costs)
+            if costs.jump is not None:
+                self._allow_jumps(costs.jump, first_word)
 
-    def _node(self) -> int:
-        self.arcs.append([])
-        return len(self.arcs) - 1
+    def _add_word(self, index: int, word: WordGraph, start: int, shifts: Mapping[str, float]) -> int:
+        """Returns the node at its end."""
+        for source, target, unit, cost, tag, rule in word.arcs:
+            self.arcs.append(Arc(start + source, start + target, unit, cost + shifts.get(rule, 0), index, tag))
+        self._joints.append([start + joint for joint in word.joints])
+        return start + word.end
 
-    def _gap(self, start: int) -> int:
-        """An optional pause. With disfluencies it may hold any mix of silence and other speech."""
-        end = self._node()
-        self.arcs[start] += [Arc(end, None, PAUSE_COST), Arc(end, self._model.silence, PAUSE_COST)]
-        if self._disfluency:
-            self.arcs[end].append(Arc(start, self._model.silence, self._disfluency.filler, Tag(FILLER)))
-            self.arcs[end].append(Arc(end, self._model.silence, PAUSE_COST))
-        return end
+    def _link(self, source: int, target: int, cost: float = 0.0) -> None:
+        self.arcs.append(Arc(source, target, None, cost, PAUSE))
 
-    def _form(self, form: Sequence[Slot], node: int, end: int, word: int, number: int) -> None:
-        spoken = [index for index, slot in enumerate(form) if slot.phone]
-        for index, slot in enumerate(form):
-            after = end if index == len(form) - 1 else self._node()
-            position = "IEBS"[2 * (index == spoken[0]) + (index == spoken[-1])]
-            seen = set()
-            for choice, (phones, cost, _, _) in enumerate(slot.choices):
-                steps = [
-                    (unit, Tag(word, number, index, choice, p, u))
-                    for p, phone in enumerate(phones)
-                    for u, unit in enumerate(self._model.units(phone, position))
-                ]
-                if (units := tuple([unit for unit, _ in steps])) not in seen:  # else the model cannot tell them apart
-                    seen.add(units)
-                    self._chain(steps, node, after, cost)
-            node = after
+    def _pause(self, source: int, target: int) -> None:
+        self.arcs.append(Arc(source, target, self._silence, PAUSE_COST, PAUSE))
 
-    def _chain(self, steps: list[tuple[str, Tag]], node: int, end: int, cost: float) -> None:
-        if not steps:
-            self.arcs[node].append(Arc(end, None, cost))
-        for count, (unit, tag) in enumerate(steps, 1):
-            target = end if count == len(steps) else self._node()
-            self.arcs[node].append(Arc(target, unit, cost, tag))
-            node, cost = target, 0.0
+    def _new_node(self) -> int:
+        self.nodes += 1
+        return self.nodes - 1
 
+    def _jump(self, source: int, target: int, cost: float) -> None:
+        self.arcs.append(Arc(source, target, None, cost, JUMP))
 
-# A state of the FST between units: a node, the unit before it, and the unit promised next (None: any).
-Junction = tuple[int, str, str | None]
+    def _allow_hesitations(self, cost: float) -> None:
+        """A hesitation costs the same however long it is. It is cheaper between words, so that it stays there."""
+        for gap in self._gaps:
+            self.arcs.append(Arc(gap, gap, self._silence, cost / 2, HESITATION))
+        for joints in self._joints:
+            self.arcs += [Arc(joint, joint, self._silence, cost, HESITATION) for joint in joints]
+
+    def _allow_talk(self, opening: int | None, closing: int, cost: float) -> None:
+        """Any mix of silence and talk before the first word and after the last, without skipping either."""
+        before, after, start, final = (self._new_node() for _ in range(4))
+        self._link(start, self.start)
+        self._link(self.final, final)
+        self.start, self.final = start, final
+        if opening is not None:
+            self._link(start, before, cost)
+            self._set_apart(before, opening, 0.0, cost)
+        self._set_apart(closing, after, cost, 2 * cost)
+        self._link(after, final)
+        for node in before, after:
+            self._pause(node, node)
+            self.arcs.append(Arc(node, node, self._silence, PAUSE_COST, TALK))
+
+    def _set_apart(self, source: int, target: int, cost: float, cost_without_pause: float) -> None:
+        """A pause is expected between talk and the prompt. Else an outer word would go to a match in the talk."""
+        self._link(source, target, cost_without_pause)
+        nodes = [self._new_node() for _ in range(SILENCES_AROUND_TALK)]
+        self._link(source, nodes[0], cost)
+        for node, following in itertools.pairwise([*nodes, target]):
+            self._pause(node, following)
+
+    def _allow_fillers(self, cost: float) -> None:
+        """Each gap may hold any mix of silence and other speech."""
+        for gap in self._gaps:
+            self.arcs.append(Arc(gap + 1, gap, self._silence, cost, FILLER))
+            self._pause(gap + 1, gap + 1)
+
+    def _allow_miscues(self, costs: Disfluency) -> None:
+        for before, after, joints in zip(self._gaps, self._gaps[1:], self._joints, strict=False):
+            self._jump(before + 1, after, costs.skip_word)
+            self._jump(after, before, costs.repeat_word)
+            self.arcs.append(Arc(before + 1, after, self._silence, costs.replace_word, FILLER))
+            if len(joints) > 1:  # one phone alone does not show which word was begun
+                broken_off = self._new_node()
+                for joint in joints[1:]:
+                    self._jump(joint, broken_off, costs.false_start)
+                self.arcs.append(Arc(broken_off, before, self._silence, 0.0, FALSE_START))
+            self._jump(before, self._gaps[-1], costs.stop_early)
+
+    def _allow_jumps(self, cost: float, first_word: int) -> None:
+        """From any gap to any other, so that a beam wider than their cost cannot lose the reader's place for good."""
+        hub = self._new_node()
+        for index, gap in enumerate(self._gaps):
+            self._jump(gap, hub, cost)
+            self._jump(hub, gap, FARTHEST_JUMP_COST * abs(index - first_word) / len(self._gaps))
 
 
 class StateGraph:
     """An FST whose input labels are score columns and whose output labels number its own HMM states.
 
-    Both count from 1. The first column is for fillers, and the others are `pdfs`.
+    Both count from 1. The first two columns are for talk and fillers, and the next are `pdfs`.
     """
 
     def __init__(self, units: UnitGraph, model: Model) -> None:
-        import kaldifst
+        arcs, nodes, start, finals = units.arcs, units.nodes, units.start, [units.final]
+        contexts: list[Context] = [(model.silence, model.silence)] * len(arcs)
+        if model.tree.width > 1:
+            expanded = ContextExpansion(arcs, start, units.final, model.silence)
+            arcs, contexts, nodes, start, finals = expanded.arcs, expanded.contexts, expanded.nodes, 0, expanded.finals
 
-        self.tags: list[Tag] = []  # for each HMM state
-        self.depths: list[int] = []  # its index within its unit
-        self._state_pdfs: list[int] = []
-        self._units, self._model = units, model
-        self._columns = {-1: 1}  # by pdf
-        self._lines: list[str] = []
-        self._templates: dict[tuple[str, str, str, bool], tuple[Callable[..., str], list[int]]] = {}
-        self._next_units: dict[int, set[str]] = {}
-        self._expand()
-        self.pdfs = np.array(list(self._columns)[1:])
-        self.state_pdfs = np.array(self._state_pdfs)
-        self.fst: Any = kaldifst.compile("\n".join(self._lines))
-        del self._lines
+        # Arcs with the same HMM share a template; `kinds` has each arc's.
+        numbers: dict[tuple[str | None, Context, int], int] = {}
+        keys = [(arc.unit, context, min(arc.word, PAUSE)) for arc, context in zip(arcs, contexts, strict=True)]
+        kinds = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+        templates = [_template(_hmm(model, *key), model.scale) for key in numbers]
 
-    def columns_of(self, pdfs: np.ndarray) -> np.ndarray:
-        """Counted from 0."""
-        return np.array([self._columns[pdf] for pdf in pdfs.tolist()]) - 1
+        self.arcs = arcs
+        # For each HMM state: the arc that it belongs to, its index within that arc's HMM, and its pdf.
+        self.state_arcs, self.depths, rows = _repeated([len(template.pdfs) for template in templates], kinds)
+        self.state_pdfs = np.concatenate([template.pdfs for template in templates])[rows]
+        pdfs = np.unique(np.append(self.state_pdfs, [TALK_PDF, FILLER_PDF]))
+        self.pdfs = pdfs[2:]
+        self.state_columns = pdfs.searchsorted(self.state_pdfs)
+        sources, transitions = self._transitions(templates, kinds, nodes)
+        self.fst = make_fst(sources, transitions, nodes + len(self.depths), start, finals)
 
-    def _expand(self) -> None:
-        silence = self._model.silence
-        start: Junction = (0, silence, None)
-        names, pending = {start: 0}, [start]
-        while pending:
-            junction = pending.pop()
-            for arc, target in self._successors(junction):
-                if target not in names:
-                    names[target] = 2 * len(names)
-                    pending.append(target)
-                # Junctions take the even FST states and HMM states the odd ones.
-                source, end = names[junction], names[target]
-                if arc.unit is None:
-                    self._lines.append(f"{source} {end} 0 0 {arc.cost}")
-                else:
-                    self._add_hmm(arc, (junction[1], arc.unit, target[2] or silence), source, end)
-        finals = [
-            name for (node, _, right), name in names.items() if node == self._units.final and right in (None, silence)
-        ]
-        self._lines += map(str, finals)
+    def _transitions(self, templates: list["Template"], kinds: np.ndarray, nodes: int) -> tuple[np.ndarray, np.ndarray]:
+        """The FST's arcs and their sources. Its states are the nodes, and after them the HMM states."""
+        arc_sources, arc_targets, _, arc_costs, _, _ = zip(*self.arcs, strict=True)
+        owners, _, rows = _repeated([len(template.transitions) for template in templates], kinds)
+        table = np.concatenate([template.transitions for template in templates])[rows]
+        sources, targets = table[:, 0].astype(int), table[:, 1].astype(int)
+        entering, emitting = sources == OUTSIDE, targets != OUTSIDE
+        first_states = self.state_arcs.searchsorted(owners)
+        states = np.where(emitting, first_states + targets, 0)
 
-    def _successors(self, junction: Junction) -> Iterator[tuple[Arc, Junction]]:
-        node, left, promised = junction
-        silence, monophones = self._model.silence, self._model.tree.width == 1
-        for arc in self._units.arcs[node]:
-            if monophones:
-                yield arc, (arc.target, silence, None)
-            elif arc.jump:
-                if promised in (None, silence):
-                    yield arc, (arc.target, silence, None)
-            elif arc.unit is None:
-                if promised is None or promised in self._following(arc.target):
-                    yield arc, (arc.target, left, promised)
-            elif promised in (None, arc.unit):
-                for right in sorted(self._following(arc.target)):
-                    yield arc, (arc.target, arc.unit, right)
+        transitions = np.empty(len(table), ARC)
+        transitions["input"] = np.where(emitting, self.state_columns[states] + 1, 0)
+        transitions["output"] = np.where(emitting, states + 1, 0)
+        transitions["cost"] = np.where(entering, np.array(arc_costs)[owners], table[:, 2])
+        transitions["target"] = np.where(emitting, nodes + states, np.array(arc_targets)[owners])
+        return np.where(entering, np.array(arc_sources)[owners], nodes + first_states + sources), transitions
 
-    def _following(self, node: int) -> set[str]:
-        """The units that can come next. Silence stands for the end of the utterance and for a jump."""
-        if node not in self._next_units:
-            units, reached, pending = set(), {node}, [node]
-            while pending:
-                if (at := pending.pop()) == self._units.final:
-                    units.add(self._model.silence)
-                for arc in self._units.arcs[at]:
-                    if arc.unit or arc.jump:
-                        units.add(arc.unit or self._model.silence)
-                    elif arc.target not in reached:
-                        reached.add(arc.target)
-                        pending.append(arc.target)
-            self._next_units[node] = units
-        return self._next_units[node]
 
-    def _add_hmm(self, arc: Arc, context: tuple[str, str, str], source: int, end: int) -> None:
-        key = (*context, arc.tag.word == FILLER)
-        fill, pdfs = self._templates.get(key) or self._templates.setdefault(key, self._template(*key))
-        first, count = len(self.tags), len(pdfs)
-        states, labels = range(2 * first + 1, 2 * (first + count), 2), range(first + 1, first + count + 1)
-        self._lines.append(fill(source, end, arc.cost, *states, *labels))
-        self.tags += [arc.tag] * count
-        self.depths += range(count)
-        self._state_pdfs += pdfs
+def _hmm(model: Model, unit: str | None, context: Context, kind: int) -> Hmm:
+    if unit is None:
+        return ()
+    if kind in (FILLER, FALSE_START):
+        return _free_hmm(FILLER_PDF, SHORTEST_FILLER)
+    if kind == TALK:
+        return _free_hmm(TALK_PDF, SHORTEST_TALK)
+    if kind == HESITATION:
+        silence = model.hmm(unit, unit, unit)
+        return _free_hmm(silence[len(silence) // 2].pdf, 1)
+    return model.hmm(context[0], unit, context[1])
 
-    def _template(self, left: str, unit: str, right: str, filler: bool) -> tuple[Callable[..., str], list[int]]:
-        hmm = FILLER_HMM if filler else self._model.hmm(left, unit, right)
-        text, pdfs = _arcs_text(hmm, self._model.scale)
-        columns = tuple([self._columns.setdefault(pdf, len(self._columns) + 1) for pdf in pdfs])
-        return (text % columns).format, [pdf for pdf, _ in hmm]
+
+@lru_cache(maxsize=32)
+def _free_hmm(pdf: int, frames: int) -> Hmm:
+    """One pdf for at least this many frames, at no cost."""
+    chain = [HmmState(pdf, ((state + 1, 0.0),)) for state in range(frames - 1)]
+    return (*chain, HmmState(pdf, ((frames, 0.0), (frames - 1, 0.0))))
+
+
+OUTSIDE = -1  # in place of an HMM's state: the node before it or after it
+
+
+class Template(NamedTuple):
+    pdfs: np.ndarray  # of an HMM's states
+    transitions: np.ndarray  # a row for each: source, target and cost
 
 
 @lru_cache(maxsize=20000)
-def _arcs_text(hmm: Hmm, scale: float) -> tuple[str, list[int]]:
-    """An HMM's arcs, and the pdf of each arc that has one.
+def _template(hmm: Hmm, scale: float) -> Template:
+    transitions = [(OUTSIDE, 0 if hmm else OUTSIDE, 0.0)]
+    for source, state in enumerate(hmm):
+        for target, log_prob in state.arcs:
+            transitions.append((source, target if target < len(hmm) else OUTSIDE, -scale * log_prob))
+    return Template(np.array([state.pdf for state in hmm], int), np.array(transitions))
 
-    `%` fills in those pdfs' columns; `format` then fills in the two ends, entry cost, FST states and output labels.
+
+def _repeated(sizes: Sequence[int], kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Lay out a copy of its template's rows for each arc, given how many rows each template has.
+
+    For each row of the result: its arc, its index within that arc, and its row among all the templates'.
     """
-    pdfs = []
-
-    def enter(state: int) -> str:
-        if state == len(hmm):
-            return "{1} 0 0"
-        pdfs.append(hmm[state].pdf)
-        return f"{{{3 + state}}} %d {{{3 + len(hmm) + state}}}"
-
-    lines = [f"{{0}} {enter(0)} {{2}}"] + [
-        f"{{{3 + state}}} {enter(target)} {-scale * log_prob:.4f}"
-        for state, (_, arcs) in enumerate(hmm)
-        for target, log_prob in arcs
-    ]
-    return "\n".join(lines), pdfs
+    template_sizes = np.array(sizes)
+    template_firsts = template_sizes.cumsum() - template_sizes
+    counts = template_sizes[kinds]
+    owners = np.repeat(np.arange(len(kinds)), counts)
+    within = np.arange(len(owners)) - (counts.cumsum() - counts)[owners]
+    return owners, within, template_firsts[kinds][owners] + within

@@ -1,16 +1,18 @@
 """Evidence for a recording of any length, in which a long pause is silence whatever noise fills it."""
 
 import bisect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from baseline_mfcc.hmm.features import HOP, frame_count, normalise
 from baseline_mfcc.hmm.model import Evidence, Model
-from baseline_mfcc.hmm.pauses import LONGEST_SPEECH, STEP, Stretch, speech_stretches
+from baseline_mfcc.hmm.pauses import LONGEST_SPEECH, MARGIN, STEP, Stretch, speech_stretches
 
-PAUSE_MARGIN = 5.0  # how far every phone scores below silence in a frame of a pause, at the model's scale
+# At the model's scale: how far every phone scores below silence in a pause, and at most above it in its margins.
+PAUSE_LEAD, MARGIN_LEAD = 5.0, 0.1
+MARGIN_FRAMES = MARGIN * STEP // HOP
 
 
 class Source(NamedTuple):
@@ -61,11 +63,28 @@ def _heard_together(stretches: Sequence[Stretch]) -> list[list[Stretch]]:
     return groups
 
 
+def _margins(stretches: Sequence[Stretch], index: int, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """The frames at the ends of a stretch of speech that border on a pause."""
+    if index > 0 and stretches[index - 1].pause:
+        yield start, min(start + MARGIN_FRAMES, end)
+    if index + 1 < len(stretches) and stretches[index + 1].pause:
+        yield max(end - MARGIN_FRAMES, start), end
+
+
 def _joined(model: Model, stretches: Sequence[Stretch], sources: dict[Stretch, Source], frames: int) -> Evidence:
     edges = [stretch.start // HOP for stretch in stretches] + [frames]
     pdf_count = next((source.evidence.pdf_count for source in sources.values()), None)
-    pause = np.full(pdf_count or max(model.transition_of_pdf()) + 1, -PAUSE_MARGIN / model.scale, np.float32)
-    pause[model.pdfs_of(model.silence)] = 0
+    pause = np.full(pdf_count or max(model.transition_of_pdf()) + 1, -PAUSE_LEAD / model.scale, np.float32)
+    silent = np.isin(np.arange(len(pause)), model.pdfs_of(model.silence))
+    pause[silent] = 0
+    # A margin holds the pause's noise, which the model may never have met and may take for a phone.
+    least_silence = np.full(frames, -np.inf, np.float32)
+    for index, stretch in enumerate(stretches):
+        if source := sources.get(stretch):
+            shift = source.offset - edges[index]
+            for start, end in _margins(stretches, index, edges[index], edges[index + 1]):
+                best = source.evidence.best(start + shift, end + shift)
+                least_silence[start:end] = best - MARGIN_LEAD / model.scale
 
     def scores(first: int, last: int, pdfs: np.ndarray) -> np.ndarray:
         table = np.empty((last - first, len(pdfs)), np.float32)
@@ -76,6 +95,7 @@ def _joined(model: Model, stretches: Sequence[Stretch], sources: dict[Stretch, S
                 table[start - first : end - first] = source.evidence.scores(start + shift, end + shift, pdfs)
             else:
                 table[start - first : end - first] = pause[pdfs]
+        table[:, silent[pdfs]] = np.maximum(table[:, silent[pdfs]], least_silence[first:last, None])
         return table
 
     return Evidence(frames, scores, len(pause))

@@ -11,13 +11,12 @@ from baseline_mfcc.hmm.features import power_spectra
 STEP = 320  # samples: 20 ms, the unit of every length below
 BAND_EDGES_HZ = (150, 900, 2500, 7000)  # voicing, formants and frication, clear of mains hum
 SMOOTHING = 3
-STILL_STEPS = 25  # speech never holds one level in every band for this long
+STILL_STEPS = 18  # fluent speech never holds one level in every band for this long
 STILL_RANGE_DB = 7.0
-HELD_SOUND_DB = 10.0  # a still sound this close to the speech's level may be a drawn-out vowel
-LONGEST_HELD_SOUND = 100
+# A still sound may be a drawn-out phone if it is shorter than this, near the speech's level and above the room's.
+LONGEST_HELD_SOUND, NEAR_SPEECH_DB, ABOVE_ROOM_DB = 100, 20.0, 6.0
 FAINT_DB = 40.0  # below the speech's level: a breath or a rustle
-MARGIN = 12  # of a pause, left with the speech on each side: a weak sound may hide there
-SHORTEST_PAUSE = 15  # after its margins
+MARGIN = 5  # of a pause, left with the speech on each side: a weak sound may hide there
 LONGEST_SPEECH, SHORTEST_SPEECH = 600, 100
 CUT_STEPS = 15  # speech is cut in the middle of its quietest run of this length
 BLOCK = 2000
@@ -92,8 +91,10 @@ def _pauses(power: np.ndarray) -> list[tuple[int, int]]:
     still = _covered(ranges.max(axis=1) < STILL_RANGE_DB)
     level = _decibels(smooth.sum(axis=1))
     speech_level = np.quantile(level if still.all() else level[~still], 0.9)
+    room_level = min(np.quantile(level, 0.05), speech_level - 2 * ABOVE_ROOM_DB)
+    quiet = max(speech_level - NEAR_SPEECH_DB, room_level + ABOVE_ROOM_DB)
     for start, end in _runs(still):
-        if end - start < LONGEST_HELD_SOUND and np.median(level[start:end]) > speech_level - HELD_SOUND_DB:
+        if end - start < LONGEST_HELD_SOUND and np.median(level[start:end]) > quiet and not still.all():
             still[start:end] = False
     faint = _covered(sliding_window_view(level, STILL_STEPS).max(axis=1) < speech_level - FAINT_DB)
 
@@ -101,8 +102,7 @@ def _pauses(power: np.ndarray) -> list[tuple[int, int]]:
     for start, end in _runs(still | faint):
         first = start + MARGIN if start else 0
         last = end - MARGIN if end < len(power) else end
-        if last - first >= SHORTEST_PAUSE:
-            pauses.append((first, last))
+        pauses.append((first, last))
     return pauses
 
 

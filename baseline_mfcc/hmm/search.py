@@ -1,42 +1,96 @@
 """Viterbi search of a plan's graph, with Kaldi's decoder in process."""
 
-import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from baseline_mfcc.corpus.textgrid import Interval
-from baseline_mfcc.hmm.alignment import AlignedWord, Alignment, SpokenPhone, UnsaidPhone
+from baseline_mfcc.hmm.alignment import Alignment
+from baseline_mfcc.hmm.arcs import FALSE_START, FILLER, TALK
 from baseline_mfcc.hmm.features import FRAME_S
-from baseline_mfcc.hmm.graph import FILLER, PAUSE, Disfluency, StateGraph, Tag, UnitGraph
+from baseline_mfcc.hmm.fst import best_path as best_path
+from baseline_mfcc.hmm.graph import Disfluency, StateGraph, UnitGraph
+from baseline_mfcc.hmm.long_readings import LOOKAHEAD_FRAMES, Window, follow
 from baseline_mfcc.hmm.model import Evidence, Model
-from baseline_mfcc.lexicon.plans import Slot, WordPlan
+from baseline_mfcc.hmm.paths import (
+    SAME_WORD_EXCESS,
+    TYPICAL_MISFIT,
+    BestPath,
+    Segment,
+    alignment_of,
+    attempts_in,
+    usual_misfit,
+)
+from baseline_mfcc.hmm.short_pauses import ShortPauses
+from baseline_mfcc.hmm.trellis import CHUNK_FRAMES, FillerMisfits, Found, Trellis, chunks_of_scores
+from baseline_mfcc.lexicon.plans import WordPlan
 from baseline_mfcc.runtime.errors import UtteranceError
 
 # A prompt that fits at none of these beams is not what was said.
 ALIGN_BEAMS = (20.0, 60.0, 150.0)
-# With disfluencies there is always a way out, so no retry can mend a narrow beam: start wide.
+# With disfluencies there is always a way out, so no retry can mend a narrow beam: start wider than any jump costs.
 OPEN_BEAMS = (50.0, 500.0)
-# Tried before those, at a quarter of the cost, and trusted only if `_is_fluent`.
-FLUENT_BEAM, USUAL_SHORTFALL, WORST_STRETCH = 24.0, 0.7, 14.0
-MOST_ACTIVE = 3000
-CHUNK_FRAMES = 4000
+# Two quicker beams are tried first, without jumps. A path of theirs stands only if it is orderly, and if no stretch of
+# it would gain more than a limit by fitting as the reader's words do: only there could a pruned path be better.
+FLUENT_BEAM, FLUENT_STRETCH = 19.0, 12.0
+NEAR_BEAM, NEAR_STRETCH = 36.0, 28.0
+WORST_USUAL_MISFIT = 0.2  # a worse fit throughout is no longer put down to the reader or the recording
+MOST_WORDS_AT_ONCE = 150
 FRAMES_PER_PHONE = 3
+ALIGN_COSTS = Disfluency(hesitate=25.0)
+ALIGN_MISFITS = FillerMisfits(talk=0.28)
 NOT_ALIGNED = "It will not align with its prompt. Check that the recording is whole and says those words."
 
 
 class Decoded(NamedTuple):
     alignment: Alignment
     log_likelihood: float  # of the best path, graph costs included, at the model's scale
-    pdfs: np.ndarray  # for each frame; -1 in a filler
+    pdfs: np.ndarray  # for each frame; below 0 for speech that is not the prompt's
 
 
-class Segment(NamedTuple):
-    tag: Tag
-    start: float
-    end: float
+def search(
+    plan: Sequence[WordPlan],
+    model: Model,
+    evidence: Evidence,
+    disfluency: Disfluency | None = None,
+    beams: Sequence[float] | None = None,
+    shifts: Mapping[str, float] | None = None,
+) -> Decoded:
+    """Without `disfluency`, the whole recording is the whole prompt. `shifts` are added to the named rules' costs."""
+    if not disfluency:
+        require_room(_fewest_phones(plan), evidence.frames)
+        trellis = Trellis(UnitGraph(plan, model, shifts=shifts), model, evidence, range(evidence.frames))
+        return _decoded(plan, _path(trellis.best(beams or ALIGN_BEAMS)))
+
+    shortened = ShortPauses(model, evidence) if evidence.frames > CHUNK_FRAMES else None
+    heard = shortened.evidence if shortened else evidence
+    decode = OpenSearch(plan, model, heard, disfluency, beams, shifts).decode
+    if heard.frames <= CHUNK_FRAMES and len(plan) <= MOST_WORDS_AT_ONCE:
+        path = decode(Window(range(heard.frames), range(len(plan)), place=0, open_ended=False))
+    else:
+        path = follow(decode, heard.frames, len(plan))
+    return _decoded(plan, shortened.restored(path) if shortened else path)
+
+
+def align_prompt(plan: Sequence[WordPlan], model: Model, evidence: Evidence) -> Decoded:
+    """Every word of the prompt in order, wherever in the recording they were said.
+
+    A recording that holds the prompt alone gets Kaldi's own forced alignment.
+    """
+    require_room(_fewest_phones(plan), evidence.frames)
+    frames = range(evidence.frames)
+    found = Trellis(UnitGraph(plan, model), model, evidence, frames).best(ALIGN_BEAMS[:1])
+    if not found or found.worst_stretch(ALIGN_MISFITS.talk) > ALIGN_COSTS.talk:
+        trellis = Trellis(UnitGraph(plan, model, ALIGN_COSTS, every_word=True), model, evidence, frames)
+        found = trellis.best((ALIGN_BEAMS[-1], OPEN_BEAMS[-1]), ALIGN_MISFITS)
+    return _decoded(plan, _path(found))
+
+
+def score_columns(graph: StateGraph, model: Model, evidence: Evidence, _: None = None) -> Iterator[np.ndarray]:
+    """The scores of the input labels of a graph without fillers, in chunks of frames."""
+    for scores in chunks_of_scores(model, evidence, range(evidence.frames), graph.pdfs):
+        yield scores.columns
 
 
 def require_room(phones: int, frames: int) -> None:
@@ -47,146 +101,88 @@ def require_room(phones: int, frames: int) -> None:
         )
 
 
-def score_columns(
-    graph: StateGraph, model: Model, evidence: Evidence, filler_frame: float | None
-) -> Iterator[np.ndarray]:
-    """The graph's scores in chunks of frames, so that memory does not grow with a long recording."""
-    for first in range(0, evidence.frames, CHUNK_FRAMES):
-        last = min(first + CHUNK_FRAMES, evidence.frames)
-        columns = np.zeros((last - first, len(graph.pdfs) + 1), np.float32)
-        np.multiply(evidence.scores(first, last, graph.pdfs), model.scale, out=columns[:, 1:])
-        if filler_frame is not None:
-            columns[:, 0] = evidence.best(first, last) * model.scale - filler_frame
-        yield columns
+def _fewest_phones(plan: Sequence[WordPlan]) -> int:
+    total = 0
+    for word in plan:
+        needed = [[slot for slot in form if all(choice.phones for choice in slot.choices)] for form in word.forms]
+        total += min(map(len, needed))
+    return total
 
 
-def best_path(fst: Any, chunks: Iterable[np.ndarray], beam: float) -> tuple[np.ndarray, float] | None:
-    """The output labels of the best path that reaches the end, and its log-likelihood."""
-    import kaldi_decoder
-    import kaldifst
-
-    decoder = kaldi_decoder.FasterDecoder(fst, kaldi_decoder.FasterDecoderOptions(beam, MOST_ACTIVE, min_active=0))
-    decoder.init_decoding()
-    for chunk in chunks:
-        decoder.advance_decoding(kaldi_decoder.DecodableCtc(chunk, decoder.num_frames_decoded()))
-    if not decoder.reached_final():
-        return None
-    _, _, labels, weight = kaldifst.get_linear_symbol_sequence(decoder.get_best_path()[1])
-    return np.array(labels), -(weight.value1 + weight.value2)
+def _decoded(plan: Sequence[WordPlan], path: BestPath) -> Decoded:
+    return Decoded(alignment_of(plan, path.segments, len(path.pdfs)), path.log_likelihood, path.pdfs)
 
 
-def search(
-    plan: Sequence[WordPlan],
-    model: Model,
-    evidence: Evidence,
-    disfluency: Disfluency | None = None,
-    beams: Sequence[float] | None = None,
-) -> Decoded:
-    if not disfluency:
-        require_room(
-            sum(min(sum(all(c.phones for c in s.choices) for s in f) for f in w.forms) for w in plan),
-            evidence.frames,
-        )
-    graph = StateGraph(UnitGraph(plan, model, disfluency), model)
-    columns = partial(score_columns, graph, model, evidence, disfluency.filler_frame if disfluency else None)
-    whole = list(columns()) if evidence.frames <= CHUNK_FRAMES else None
-
-    def attempt(beam: float) -> Decoded | None:
-        if not (found := best_path(graph.fst, whole or columns(), beam)):
-            return None
-        states = found[0] - 1
-        alignment = _alignment(plan, _segments(states, graph), evidence.frames * FRAME_S)
-        return Decoded(alignment, found[1], graph.state_pdfs[states])
-
-    if disfluency and whole and not beams and (quick := attempt(FLUENT_BEAM)):
-        own = whole[0][np.arange(evidence.frames), graph.columns_of(quick.pdfs)]
-        if _is_fluent(quick.alignment, whole[0][:, 0] + disfluency.filler_frame - own):
-            return quick
-    for decoded in filter(None, map(attempt, beams or (OPEN_BEAMS if disfluency else ALIGN_BEAMS))):
-        return decoded
-    raise UtteranceError(NOT_ALIGNED)
+def _path(found: Found | None) -> BestPath:
+    if not found:
+        raise UtteranceError(NOT_ALIGNED)
+    return found.path
 
 
-def align_prompt(plan: Sequence[WordPlan], model: Model, evidence: Evidence) -> Decoded:
-    """Every word of the prompt, in order."""
-    return search(plan, model, evidence)
+@dataclass(frozen=True)
+class OpenSearch:
+    """The search of a reading that may leave its prompt, one window at a time."""
+
+    plan: Sequence[WordPlan]
+    model: Model
+    evidence: Evidence
+    costs: Disfluency
+    beams: Sequence[float] | None
+    shifts: Mapping[str, float] | None
+
+    def decode(self, window: Window) -> BestPath:
+        path = self._decode(window)
+        first_word = window.words.start
+        if not first_word:
+            return path
+        segments = [s._replace(word=s.word + first_word) if s.word >= 0 else s for s in path.segments]
+        return path._replace(segments=segments)
+
+    def _decode(self, window: Window) -> BestPath:
+        """Words are numbered from the window's first."""
+        nearby = self._trellis(window, jump=None)
+        usual = window.usual_misfit
+        found = nearby.best([FLUENT_BEAM], self._misfits(TYPICAL_MISFIT if usual is None else usual))
+        if usual is None:
+            attempts = attempts_in(found.path.segments if found else [])
+            usual = usual_misfit([attempt.whole() for attempt in attempts])
+        misfits = self._misfits(usual)
+        if not self.beams:
+            if found and _stands(found, window, usual, FLUENT_STRETCH, most_departure=0):
+                return found.path
+            found = nearby.best([NEAR_BEAM], misfits)
+            if found and _stands(found, window, usual, NEAR_STRETCH, most_departure=1):
+                return found.path
+
+        anywhere = self._trellis(window, self.costs.jump)
+        path = _path(anywhere.best(self.beams or OPEN_BEAMS, misfits))
+        if any(segment.word == TALK for segment in path.segments) and _departure(path.segments, window) > 1:
+            # Talk scores so well that a path may jump over a poorly recorded reading to call it talk.
+            path = _path(anywhere.best(self.beams or OPEN_BEAMS, misfits._replace(talk=misfits.filler)))
+        return path
+
+    def _trellis(self, window: Window, jump: float | None) -> Trellis:
+        costs = replace(self.costs, jump=jump, stop_early=0.0 if window.open_ended else self.costs.stop_early)
+        words = self.plan[window.words.start : window.words.stop]
+        units = UnitGraph(words, self.model, costs, shifts=self.shifts, first_word=window.place - window.words.start)
+        return Trellis(units, self.model, self.evidence, window.frames)
+
+    def _misfits(self, usual: float) -> FillerMisfits:
+        usual = min(usual, WORST_USUAL_MISFIT)
+        return FillerMisfits(usual + self.costs.talk_excess, usual + self.costs.filler_excess)
 
 
-def _is_fluent(alignment: Alignment, shortfalls: np.ndarray) -> bool:
-    """Whether the prompt was read straight through and no stretch fits so badly that a pruned path might be better.
-
-    `shortfalls` is how far each frame scores below its best state.
-    """
-    excess = np.cumsum(shortfalls - USUAL_SHORTFALL)
-    fits = (excess - np.minimum.accumulate(excess)).max() < WORST_STRETCH
-    return fits and not alignment.extras and all(word.span() for word in alignment.words)
+def _stands(found: Found, window: Window, usual: float, worst_stretch: float, most_departure: int) -> bool:
+    frames = window.frames[:-LOOKAHEAD_FRAMES] if window.open_ended else window.frames
+    if found.worst_stretch(min(usual, WORST_USUAL_MISFIT) + SAME_WORD_EXCESS, len(frames)) > worst_stretch:
+        return False
+    segments = [segment for segment in found.path.segments if segment.start < frames.stop]
+    return _departure(segments, window) <= most_departure
 
 
-def _segments(states: np.ndarray, graph: StateGraph) -> list[Segment]:
-    """One for each pass through a unit."""
-    changes = np.flatnonzero(np.diff(states, prepend=-1))
-    starts = [
-        (frame, state)
-        for frame, state in zip(changes.tolist(), states[changes].tolist(), strict=True)
-        if not graph.depths[state]
-    ]
-    times = [round(frame * FRAME_S, 2) for frame, _ in starts] + [round(len(states) * FRAME_S, 2)]
-    return [
-        Segment(graph.tags[state], *span) for (_, state), span in zip(starts, itertools.pairwise(times), strict=True)
-    ]
-
-
-def _alignment(plan: Sequence[WordPlan], segments: list[Segment], duration: float) -> Alignment:
-    attempts: dict[int, list[Segment]] = {}
-    extras, previous = [], Tag(PAUSE)
-    for segment in segments:
-        tag = segment.tag
-        if tag.word == FILLER:
-            extras.append(Interval(segment.start, segment.end, ""))
-        elif tag.word != PAUSE:
-            if tag[:2] != previous[:2] or (tag.slot, *tag[4:]) <= (previous.slot, *previous[4:]):
-                while attempts and next(reversed(attempts)) >= tag.word:  # of repeated words, the last attempt counts
-                    index, earlier = attempts.popitem()
-                    extras.append(Interval(earlier[0].start, earlier[-1].end, plan[index].text))
-                attempts[tag.word] = []
-            attempts[tag.word].append(segment)
-        previous = tag
-    words = [_word(word, attempts.get(index, [])) for index, word in enumerate(plan)]
-    return Alignment(words, duration, sorted(extras))
-
-
-def _word(plan: WordPlan, segments: list[Segment]) -> AlignedWord:
-    form = plan.forms[segments[0].tag.form if segments else 0]
-    said: dict[int, list[SpokenPhone]] = {}
-    for tag, start, end in segments:
-        if tag.unit:
-            phone = said[tag.slot][-1]
-            phone.release, phone.end = start, end
-        else:
-            choice = form[tag.slot].choices[tag.choice]
-            name = choice.phones[tag.phone]
-            phone = SpokenPhone(name, name, start, end, 0, None, choice.rule, choice.accepted)
-            said.setdefault(tag.slot, []).append(phone)
-    word = AlignedWord(plan.text, [])
-    for index, slot in enumerate(form):
-        phones = said.get(index, [])
-        if slot.phone and phones:
-            # Of several phones said for one, the expected one stands for it if it is there, else the first.
-            main = phones.pop(next((i for i, phone in enumerate(phones) if phone.said == slot.phone), 0))
-            main.accepted |= bool(phones) and main.said == slot.phone
-            main.phone, main.stress = slot.phone, slot.stress
-            word.phones.append(main)
-        elif slot.phone:
-            deletions = [choice for choice in slot.choices if segments and not choice.phones]
-            rule, accepted = min(deletions, key=lambda choice: choice.cost)[2:] if deletions else ("", False)
-            word.phones.append(UnsaidPhone(slot.phone, slot.stress, rule, accepted))
-        if slot.phone:
-            word.phones[-1].accepted_forms = _first_phones(slot, accepted=True)
-            word.phones[-1].listed_errors = _first_phones(slot, accepted=False)
-        word.inserted += phones
-    return word
-
-
-def _first_phones(slot: Slot, accepted: bool) -> tuple[str, ...]:
-    firsts = [choice.phones[0] for choice in slot.choices if choice.phones and choice.accepted == accepted]
-    return tuple(dict.fromkeys(firsts))
+def _departure(segments: Sequence[Segment], window: Window) -> int:
+    """The most words by which a path leaves the prompt's order at once. Other speech counts as one."""
+    said = [window.words.start + attempt.word for attempt in attempts_in(segments)]
+    order = [window.place - 1, *said] if window.open_ended else [window.place - 1, *said, window.words.stop]
+    other_speech = any(segment.word in (FILLER, TALK, FALSE_START) for segment in segments)
+    return int(np.abs(np.diff(order) - 1).max(initial=other_speech))
