@@ -114,11 +114,22 @@ def _relocated(decode: Callable[[Window], BestPath], window: Window, path: BestP
     return found if found.log_likelihood > path.log_likelihood and not _is_lost(found, window) else None
 
 
+def _without_stray_end(anchors: list[Segment]) -> list[Segment]:
+    """A few words after a jump may match by chance, where the reader went to words that the window lacks."""
+    jumps = [
+        index for index in range(1, len(anchors)) if abs(anchors[index].word - anchors[index - 1].word) > RUN_WORDS
+    ]
+    end = len(anchors)
+    while jumps and end - jumps[-1] < 2 * RUN_WORDS:
+        end = jumps.pop()
+    return anchors[:end]
+
+
 def _cut(path: BestPath, window: Window, words: int) -> int:
     """The frame up to which a window's path stands: the end of its last sure word, where it has one."""
     start, end = window.frames.start, window.frames.stop
     limit = end - LOOKAHEAD_FRAMES if window.open_ended else end
-    anchors = [anchor for anchor in _anchors(path, window) if anchor.end <= limit]
+    anchors = _without_stray_end([anchor for anchor in _anchors(path, window) if anchor.end <= limit])
     if not window.open_ended:
         # Much speech after the last sure word may be from another part of the prompt than this window holds.
         unsure = [segment for segment in _speech(path) if anchors and segment.start >= anchors[-1].end]

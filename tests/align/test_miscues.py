@@ -64,7 +64,7 @@ def test_a_miscue_spliced_into_real_speech_is_named(network, sentence, kind):
     samples, prompt = sentence
     spans = {word.text: [round(RATE * time) for time in word.span()] for word in network.align(samples, prompt).words}
     start, end = spans["dark"]
-    dark, other, pause = samples[start:end], samples[slice(*spans["greasy"])], np.tile(samples[:1200], 6)
+    dark, other, pause = samples[start:end], samples[slice(*spans["wash"])], np.tile(samples[:1200], 6)
     said = {
         "omission": [],
         "substitution": [other],
