@@ -18,6 +18,7 @@ from baseline_mfcc.lexicon.phones import SILENCE
 from baseline_mfcc.lexicon.words import Entries, Lexicon
 from baseline_mfcc.runtime.errors import InputError, UtteranceError
 from baseline_mfcc.runtime.files import read_json, write_json
+from baseline_mfcc.runtime.progress import log
 
 MANIFEST = "model.json"
 FORMAT = 1
@@ -102,6 +103,13 @@ class Model:
         in_own_symbols = self.manifest.lexicon and all(self.has(label.lstrip("ˈˌ")) for label in labels_of(entries))
         if entries and not in_own_symbols:
             entries = entries_in_ipa(entries, lang)
+            if lacking := sorted(label for label in labels_of(entries) if not self.has(label.lstrip("ˈˌ"))):
+                log.warning(
+                    "Warning: --lexicon has phones that %s lacks: %s. Prompts that need them will fail. "
+                    "Write them as phones of lang/phones.tsv.",
+                    self.folder,
+                    " ".join(lacking[:40]),
+                )
         return Lexicon(lang, self.manifest.lexicon | entries)
 
     def has(self, phone: str) -> bool:

@@ -162,7 +162,7 @@ def read_symbols(path: Path) -> dict[str, int]:
 
 def parse_symbols(file: ModelFile) -> dict[str, int]:
     symbols = {}
-    for number, line in enumerate(file.text().split("\n"), 1):
+    for number, line in enumerate(file.text().splitlines(), 1):
         match line.split():
             case [symbol, value] if value.isdecimal() and len(value) < 10:
                 symbols[symbol] = int(value)

@@ -10,7 +10,8 @@ from aspiration.align.aligner import Aligner
 from aspiration.align.hybrid import HybridModel
 from aspiration.align.imported import open_alignments
 from baseline_mfcc.corpus.layouts import read_corpus
-from baseline_mfcc.hmm.alignment_files import ctm_labels
+from baseline_mfcc.corpus.textgrid import Interval, write_textgrid
+from baseline_mfcc.hmm.alignment_files import ctm_labels, textgrid_folder_labels
 from baseline_mfcc.lexicon.phone_maps import to_ipa
 from baseline_mfcc.lexicon.words import Lexicon, read_lexicon
 
@@ -87,3 +88,15 @@ def test_a_ctm_by_file_and_channel(demo, tmp_path):
         (tmp_path / name).write_text(text, encoding="utf-8")
     labels = ctm_labels(tmp_path / "phones.ctm", read_corpus(tmp_path))
     assert labels == {"a": ([], [(0.2, 0.3, "k")]), "b": ([], [(0.5, 0.6, "kʰ")])}
+
+
+def test_one_textgrid_for_a_recording_of_two_speakers(demo, tmp_path):
+    turns = {"asha": [Interval(0, 1, "का")], "ravi": [Interval(1, 2, "खा")]}
+    write_textgrid(tmp_path / "corpus/talk.TextGrid", 2, turns)
+    (tmp_path / "corpus/talk.opus").symlink_to(demo / "audio/f1-01.opus")
+    phones = {"asha - phones": [Interval(0.2, 0.3, "k")], "ravi - phones": [Interval(1.5, 1.6, "kʰ")]}
+    write_textgrid(tmp_path / "aligned/talk.TextGrid", 2, phones)
+    corpus = read_corpus(tmp_path / "corpus")
+    labels, _ = textgrid_folder_labels(tmp_path / "aligned", corpus)
+    found = {u.speaker: [phone for phone in labels[u.id][1] if phone.label] for u in corpus.utterances}
+    assert found == {"asha": [(0.2, 0.3, "k")], "ravi": [(0.5, 0.6, "kʰ")]}

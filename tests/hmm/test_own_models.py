@@ -6,8 +6,6 @@ import shutil
 import numpy as np
 import pytest
 
-from baseline_mfcc.corpus import audio
-from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.textgrid import read_tiers, write_textgrid
 from baseline_mfcc.hmm.alignment_files import read_ctm
 
@@ -33,16 +31,9 @@ cp final.mdl final.alimdl
 
 
 @pytest.fixture(scope="module")
-def by_programs(kaldi, mono, small, tmp_path_factory):
-
-    folder = tmp_path_factory.mktemp("programs")
-    (folder / "m").symlink_to(mono)
-    utterances = read_corpus(small).utterances
-    for u in utterances:
-        (folder / f"{u.id}.wav").write_bytes(audio.wav_bytes(audio.load(u)))
-    (folder / "wav.scp").write_text("".join(f"{u.id} {folder / u.id}.wav\n" for u in utterances))
-    kaldi(BY_PROGRAMS, folder)
-    return folder / "exp"
+def by_programs(kaldi, workshop):
+    kaldi(BY_PROGRAMS, workshop)
+    return workshop / "exp"
 
 
 def ends(rows):

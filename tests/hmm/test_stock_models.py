@@ -31,15 +31,9 @@ MFA = Path(__file__).with_name("mfa")
 
 
 @pytest.fixture(scope="module")
-def recipe(kaldi, mono, small, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("nnet3")
-    (folder / "m").symlink_to(mono)
-    utterances = read_corpus(small).utterances
-    for u in utterances:
-        (folder / f"{u.id}.wav").write_bytes(audio.wav_bytes(audio.load(u)))
-    (folder / "wav.scp").write_text("".join(f"{u.id} {folder / u.id}.wav\n" for u in utterances))
-    kaldi(f"bash '{Path(__file__).with_name('nnet3_recipe.sh')}'", folder)
-    return folder
+def recipe(kaldi, workshop):
+    kaldi(f"bash '{Path(__file__).with_name('nnet3_recipe.sh')}'", workshop)
+    return workshop
 
 
 @pytest.fixture
