@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import wave
 from collections.abc import Iterable, Iterator
 from typing import IO, Any, NamedTuple
 
@@ -64,11 +65,35 @@ class Sound(NamedTuple):
 
 
 def decode(file: IO[bytes], name: str, limits: Limits, rate: int = RATE, headerless: Headerless | None = None) -> Sound:
-    """All channels of the first audio stream, resampled to `rate`."""
+    """All channels of the first audio stream, resampled to `rate`. `file` must be able to seek."""
+    if not headerless:
+        _check_size(file, name)
+        if sound := _plain_wav(file, limits, rate):
+            return sound
+        file.seek(0)
+    return _through_ffmpeg(file, name, limits, rate, headerless)
+
+
+def _plain_wav(file: IO[bytes], limits: Limits, rate: int) -> Sound | None:
+    """Kaldi's usual file, which takes a tenth of the time without FFmpeg: whole, mono, 16-bit and at `rate`."""
+    try:
+        with wave.open(file) as wav:
+            channels, width, file_rate, count, *_ = wav.getparams()
+            if (channels, width, file_rate) != (1, 2, rate) or not 0 < count <= limits.seconds * rate:
+                return None
+            data = wav.readframes(count)
+    except (wave.Error, EOFError, RuntimeError):
+        return None
+    return Sound(_scaled(np.frombuffer(data, np.int16))[None], rate, rate) if len(data) == 2 * count else None
+
+
+def _scaled(samples: np.ndarray) -> np.ndarray:
+    return samples * np.float32(1 / 32768)
+
+
+def _through_ffmpeg(file: IO[bytes], name: str, limits: Limits, rate: int, headerless: Headerless | None) -> Sound:
     import av
 
-    if file.seekable() and not headerless:
-        _check_size(file, name)
     try:
         with _open(file, headerless) as container:
             stream = _audio_stream(container, name)
@@ -195,6 +220,9 @@ def _resampled(frames: Iterable[Any], rate: int) -> Iterator[np.ndarray]:
 
     resampler = av.AudioResampler("flt", rate=rate)
     for frame in itertools.chain(frames, [None]):
+        if frame and frame.sample_rate == rate and frame.format.name == "s16":  # setting the resampler up is slow
+            yield _scaled(frame.to_ndarray().reshape(frame.samples, -1))
+            continue
         for block in resampler.resample(frame):
             yield block.to_ndarray().reshape(block.samples, -1)
 

@@ -8,6 +8,8 @@ import tracemalloc
 import av
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.records import Utterance
@@ -105,6 +107,22 @@ def test_unusable_audio_names_its_cause(tmp_path, content, cause):
         audio.read_audio(tmp_path / "a.wav")
 
 
+def test_a_plain_wav_gives_the_samples_that_ffmpeg_would(tmp_path):
+    wav = audio.wav_bytes(tone(16000))
+    samples = np.frombuffer(wav[44:], "<i2") / 32768
+    for data in wav, save(tmp_path / "a.wav", samples, 16000, "pcm_f32le").read_bytes():
+        np.testing.assert_array_equal(audio.read_audio(data), samples.astype(np.float32), strict=True)
+
+
+@given(st.integers(0, 44), st.binary(min_size=1, max_size=4))
+def test_a_damaged_header_gives_audio_or_a_reason(place, damage):
+    wav = audio.wav_bytes(tone(16000))
+    try:
+        assert len(audio.read_upload(wav[:place] + damage + wav[place + len(damage) :], 120))
+    except UtteranceError as error:
+        assert str(error).startswith("The audio")
+
+
 def test_bytes_and_file_objects(tmp_path):
     path = save(tmp_path / "a.flac", tone(16000), 16000, "flac")
     with path.open("rb") as file:
@@ -136,9 +154,9 @@ def test_an_estimated_length_is_not_believed(tmp_path):
 
 
 def test_an_aiff_file_written_to_a_pipe(tmp_path):
+    sizes = 0x7F000050, 0x3F800000, 0x7F000008  # what sox declares when it cannot go back to the header
     data = bytearray(save(tmp_path / "a.aiff", tone(16000), 16000, "pcm_s16be").read_bytes())
-    # What sox declares when it cannot go back to the header.
-    for offset, value in (4, 0x7F000050), (data.index(b"COMM") + 10, 0x3F800000), (data.index(b"SSND") + 4, 0x7F000008):
+    for offset, value in zip([4, data.index(b"COMM") + 10, data.index(b"SSND") + 4], sizes, strict=True):
         data[offset : offset + 4] = value.to_bytes(4)
     assert_is_the_tone(audio.read_upload(bytes(data), 120))
 
@@ -171,8 +189,10 @@ def test_speech_is_preferred_to_a_louder_steady_channel(tmp_path, demo, kind, hu
     np.testing.assert_allclose(audio.from_array(channels.T, 16000), speech)
 
 
-def test_of_two_channels_of_speech_the_louder_is_used(demo):
+def test_of_two_channels_of_speech_the_louder_is_used_unless_hum_makes_it_so(demo):
     speech = audio.read_audio(demo / "audio/f1-01.opus")
+    hum = 3 * speech.std() * np.sin(2 * np.pi * 50 * np.arange(len(speech)) / audio.RATE)
+    np.testing.assert_array_equal(audio.from_array([speech + hum, speech], 16000), speech)
     np.testing.assert_array_equal(audio.from_array([speech / 4, speech], 16000), speech)
 
 
