@@ -19,6 +19,7 @@ def check(
     corpus: o.CorpusPath,
     lang: o.Lang,
     lexicon: o.LexiconPath = None,
+    readings: Annotated[bool, Option("--readings", help="List how every word will be read.")] = False,
     nj: o.Nj = None,
     max_failed: o.MaxFailed = o.MAX_FAILED,
     allow_commands: o.AllowCommands = False,
@@ -29,7 +30,7 @@ def check(
     from baseline_mfcc.train.survey import survey
 
     found, words = read_source(lang, corpus, lexicon, allow_commands)
-    print(describe_corpus(found, survey(found, words, make_jobs(nj, "local"))))
+    print(describe_corpus(found, survey(found, words, make_jobs(nj, "local")), readings))
     conclude(found.failures, found.size, max_failed, None)
 
 

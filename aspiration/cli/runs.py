@@ -8,6 +8,7 @@ from pathlib import Path
 import typer
 
 from aspiration import bundled
+from aspiration.align.imported import open_alignments
 from aspiration.align.loading import open_model
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.records import Corpus, Failure, write_failures
@@ -34,7 +35,7 @@ def entries(path: Path | None) -> Entries:
 
 
 def read_source(lang: str, path: Path | str, lexicon: Path | None = None, allow_commands: bool = False) -> Source:
-    words = Lexicon(lang, entries(lexicon))
+    words = Lexicon.from_file(lang, lexicon)
     return Source(read_corpus(path, allow_commands), words)
 
 
@@ -71,17 +72,18 @@ class Run:
 
     def model(self, folder: Path | None, lexicon: Path | None, phone_map: str | None) -> tuple[Model, Lexicon]:
         model = open_model(folder or bundled.FOLDER, self.lang, phone_map)
+        words = model.lexicon(self.lang, entries(lexicon))
         if isinstance(model, StockModel):
-            model.prepare(self.corpus, model.lexicon(self.lang, entries(lexicon)), self.output.scratch, self.jobs)
-        return model, model.lexicon(self.lang, entries(lexicon))
+            model.prepare(self.corpus, words, self.output.scratch, self.jobs)
+        return model, words
 
     def alignments(self, path: Path, phone_map: str | None) -> UserAlignments:
-        return UserAlignments(path, self.corpus, self.lang, phone_map, self.output.scratch)
+        return open_alignments(path, self.corpus, self.lang, phone_map)
 
     def publish(self) -> None:
         """Add failed.tsv and put the results in place. Call it before saying that they are there."""
         if not self.published:
-            folder = self.output.folder if self.output._in_place else self.output.draft(["failed.tsv"])
+            folder = self.output.draft(["failed.tsv"])
             write_failures(folder, self.corpus.failures)
             self.output.publish()
             self.published = True

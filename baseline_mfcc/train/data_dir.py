@@ -2,8 +2,6 @@
 
 import itertools
 import re
-import shlex
-import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +12,7 @@ import numpy as np
 
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.records import Utterance
+from baseline_mfcc.corpus.to_wav import wav_command
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.search import require_room
 from baseline_mfcc.kaldi.binary import append_matrix, read_matrix
@@ -45,7 +44,7 @@ class Example:
 
 
 def _cepstra(lexicon: Lexicon, utterance: Utterance) -> np.ndarray:
-    if LINE_BREAK.search(utterance.id + utterance.audio + utterance.folder):
+    if LINE_BREAK.search(utterance.id + utterance.audio):
         # In wav.scp, what follows it would be a line of its own, which Kaldi could run.
         raise UtteranceError("Its name or path holds a line break, which Kaldi's tables cannot. Rename it.")
     words = lexicon.words(utterance.text, utterance.phones)
@@ -111,7 +110,7 @@ def write_data_dir(folder: Path, examples: Sequence[Example], names: dict[Word, 
     columns = {
         "text": lambda e: " ".join(names[word] for word in e.words),
         "utt2spk": lambda e: e.speaker,
-        "wav.scp": lambda e: _wav_command(e.utterance),
+        "wav.scp": lambda e: wav_command(e.utterance),
         "feats.scp": lambda e: f"{destination / e.ark.name}:{e.offset}",
         "utt2num_frames": lambda e: e.frames,
         "utt2dur": lambda e: round(e.frames * features.FRAME_S, 2),
@@ -129,8 +128,3 @@ def write_data_dir(folder: Path, examples: Sequence[Example], names: dict[Word, 
     with atomic(folder / "cmvn.ark", "wb") as ark:
         offsets = {speaker: append_matrix(ark, speaker, neutral) for speaker in by_speaker}
     write_lines(folder / "cmvn.scp", (f"{s} {destination / 'cmvn.ark'}:{offset}" for s, offset in offsets.items()))
-
-
-def _wav_command(utterance: Utterance) -> str:
-    command = [sys.executable, "-m", "baseline_mfcc.corpus.to_wav", utterance.audio, str(utterance.start)]
-    return shlex.join([*command, str(utterance.end or -1), str(utterance.channel), utterance.folder]) + " |"

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from baseline_mfcc.corpus.conversions import archive_entry
 from baseline_mfcc.corpus.records import Corpus, Failure, write_failures
 from baseline_mfcc.lexicon.words import Lexicon
 from baseline_mfcc.runtime.files import read_json
@@ -35,18 +35,19 @@ def fingerprint(sources: Sequence[Source]) -> list[object] | None:
     if any(utterance.audio.endswith("|") for corpus, _ in sources for utterance in corpus.utterances):
         return None
 
-    def version(path: str) -> object:
-        return os.path.exists(path) and (
-            (status := os.stat(path)).st_size,
-            status.st_mtime_ns,
-            status.st_ctime_ns,
-        )
-
     return [
         [lexicon.language, lexicon.entries, corpus.failures]
-        + [(replace(utterance, folder=""), version(utterance.audio)) for utterance in corpus.utterances]
+        + [(utterance, _version(utterance.audio)) for utterance in corpus.utterances]
         for corpus, lexicon in sources
     ]
+
+
+def _version(source: str) -> tuple[int, int, int] | None:
+    path = archive_entry(source)[0]
+    if not os.path.exists(path):
+        return None
+    status = os.stat(path)
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def all_failures(sources: Sequence[Source]) -> list[Failure]:
