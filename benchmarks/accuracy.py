@@ -9,7 +9,7 @@ import numpy as np
 from harness import Bench, fresh
 from sklearn.metrics import roc_auc_score
 
-from aspiration.assess.records import Record
+from aspiration.assess.record_types import Record
 from aspiration.assess.standings import Speaker
 from baseline_mfcc.corpus.textgrid import read_tiers
 from baseline_mfcc.hmm.user_alignments import read_ctm

@@ -11,7 +11,6 @@ from aspiration.acoustics import contours
 from aspiration.acoustics.excerpts import Excerpts, cut
 from aspiration.acoustics.landmarks import Landmarks, unvoiced_onsets
 from aspiration.acoustics.learned_landmarks import LandmarkModel, landmark_chances, likeliest_landmarks
-from aspiration.nets.wav2vec2 import Embeddings
 from baseline_mfcc.hmm.alignment import AlignedWord, Alignment, SpokenPhone
 from baseline_mfcc.lexicon.phones import UNRELIABLY_SPELLED, Language, describe, is_plosive, is_vowel
 
@@ -93,10 +92,6 @@ class Speech:
             yield self._batch(first) if first else self._first
 
     @cached_property
-    def wav2vec2(self) -> Embeddings:
-        return Embeddings(self.samples)
-
-    @cached_property
     def _first(self) -> PlosiveBatch:
         return self._batch(0)
 
@@ -111,13 +106,13 @@ def excerpts_of(samples: np.ndarray, plosives: Sequence[Plosive]) -> Excerpts:
 
 
 def find_plosives(alignment: Alignment, language: Language) -> list[Plosive]:
-    spoken = list(alignment.spoken())
-    following = {id(a): b for a, b in itertools.pairwise(spoken) if b.start - a.end < 0.005}
+    # By the start of the phone before.
+    following = {a.start: b for a, b in itertools.pairwise(alignment.spoken()) if b.start - a.end < 0.005}
     plosives = []
     for word_index, word in enumerate(alignment.words):
         for index, phone in enumerate(word.phones):
-            if is_plosive(phone.phone) and phone.start is not None and phone.end is not None:
-                after = following.get(id(phone))
+            if is_plosive(phone.phone) and isinstance(phone, SpokenPhone):
+                after = following.get(phone.start)
                 plosives.append(
                     Plosive(
                         word_index,

@@ -4,7 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from aspiration.assess.records import Record
+from aspiration.assess.record_types import Record
 from aspiration.assess.scorer import Scorer
 from aspiration.audio_input import Audio
 from baseline_mfcc.lexicon.rules import known_l1s

@@ -1,121 +1,188 @@
-"""A reading as a row of numbers for each expected phone, by source of evidence."""
+"""A reading as a row of numbers for each expected phone, by source of evidence, for the networks of experts' scores."""
 
 import itertools
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from aspiration.assess.examiner import Reading
-from aspiration.assess.prosody import SHORTEST_PAUSE_S, Norms, length, word_stress
-from aspiration.assess.verdicts import deviations
-from aspiration.nets import wav2vec2
-from baseline_mfcc.lexicon.articulators import by_state
-from baseline_mfcc.lexicon.words import Lexicon
+from aspiration.assess.evidence import PhoneEvidence, spoken_rows
+from aspiration.assess.fits import Fits
+from aspiration.assess.prosody import SHORTEST_PAUSE_S, Norms, Prosody, length, word_stress
+from aspiration.assess.reading import Reading
+from aspiration.nets.encoders import Wav2vec2
+from baseline_mfcc.hmm.alignment import AlignedWord, SpokenPhone
+from baseline_mfcc.hmm.streams import phone_averages
+from baseline_mfcc.lexicon.articulators import by_state, positions, stream_classes
 
 NEURAL = "wav2vec2"
-NEURAL_LAYERS = (5, 8)
+NEURAL_ENCODER = Wav2vec2((5, 8))
+NEAREST_RIVALS = 5
+POOREST_USUAL_GAP = -0.45  # a worse fit throughout is no longer put down to the recording
 Features = dict[str, np.ndarray]
 
 
-@cache
-def phone_numbers() -> dict[str, int]:
-    return {phone: number for number, phone in enumerate(sorted(Lexicon("en").phones()))}
+class Vocabulary(NamedTuple):
+    """What a set of networks assumes about its inputs. It is stored with them."""
+
+    phones: list[str]  # in the order of their inputs
+    misfit_weights: np.ndarray  # of `_misfits`
 
 
 def expected_phones(features: Features) -> np.ndarray:
-    """Each phone's number."""
-    return features["prompt"][:, : len(phone_numbers())].argmax(axis=1)
+    """Each phone's number in the vocabulary. The last four columns say where it stands."""
+    return features["prompt"][:, :-4].argmax(axis=1)
 
 
-def _squashed(value: float) -> float:
-    return float(np.arcsinh(value / 2))
+def _squashed(values: np.ndarray | float) -> np.ndarray:
+    return np.arcsinh(values / 2)
 
 
-def expert_features(reading: Reading, norms: Norms, neural: bool) -> Features:
-    """Everything is a rate or a mean, so a paragraph looks like a sentence."""
-    words, prosody = reading.alignment.words, reading.prosody
-    spoken = list(reading.alignment.spoken())
-    stretch = dict(zip(map(id, spoken), prosody.stretch.tolist(), strict=True))
-    gaps = {id(a): b.start - a.end for a, b in itertools.pairwise(spoken)}
-    centred = (prosody.cues - prosody.cues.mean(axis=0)) / [1, 8, 4] if len(prosody.cues) else prosody.cues
-    cues = {id(syllable.vowel): row for syllable, row in zip(prosody.syllables, centred.tolist(), strict=True)}
-    stress = word_stress(prosody, norms)
-    plosives = {
-        (p.word_index, p.phone_index): [1 if p.aspirated else -1, _squashed(ratio), np.log(max(vot, 5) / 50), tilt / 10]
-        for p, ratio, vot, tilt in zip(
-            reading.speech.plosives,
-            reading.log_ratios,
-            *map(reading.measurements.column, ("lag_vot_ms", "h1_h2_db")),
-            strict=True,
-        )
-        if p.opens
-    }
-    figures, count = prosody.figures(), max(len(words), 1)
-    pace = [
+def _misfits(fits: Fits, weights: np.ndarray) -> np.ndarray:
+    """One figure from a phone's margins, its length and its fit against the recording's usual one."""
+    nearest = np.sort(np.maximum(fits.margins, -50), axis=1)[:, -NEAREST_RIVALS:]
+    usual_gap = max(float(np.median(fits.frame_gaps)), POOREST_USUAL_GAP)
+    cues = [
+        np.ones(len(nearest)),
+        np.arcsinh(nearest[:, -1]),
+        np.arcsinh(nearest.mean(axis=1)),
+        np.log1p((fits.margins > 0).sum(axis=1)),
+        np.log([100 * length(phone) for phone in fits.phones]),
+        fits.frame_gaps,
+        np.full(len(nearest), usual_gap),
+    ]
+    return weights @ cues
+
+
+def _goodness(fits: Fits, vocabulary: Vocabulary) -> np.ndarray:
+    return np.column_stack(
+        [
+            _squashed(-fits.margins.max(axis=1)),
+            _squashed(-fits.absence),
+            _squashed(-np.sort(fits.margins, axis=1)[:, -4:].mean(axis=1)),
+            -_misfits(fits, vocabulary.misfit_weights) / 2 - 1,
+            2 * np.maximum(fits.frame_gaps, -3),
+        ]
+    )
+
+
+def deviations(phone: str, measured: np.ndarray) -> np.ndarray:
+    """How far each articulator was from where the phone wants it, as a share of its range."""
+    ends = positions(phone)
+    if ends is None:
+        return np.zeros(len(measured))
+    ranges = [len(classes) - 1 for classes in stream_classes().values()]
+    return np.nan_to_num(measured - measured.clip(ends.min(axis=0), ends.max(axis=0))) / ranges
+
+
+def _articulators(reading: Reading) -> np.ndarray:
+    fits, rows = reading.observation.fits, []
+    averages = phone_averages(reading.streams, reading.alignment)
+    for phone, margins, measured in zip(fits.phones, fits.margins, averages, strict=True):
+        off = 3 * deviations(phone.phone, measured)
+        distance = np.abs(by_state(fits.labels[margins.argmax()]) - by_state(phone.phone)).mean()
+        rows.append([*off, *np.abs(off), distance * (margins.max() > 0)])
+    return np.array(rows)
+
+
+def _durations(reading: Reading) -> np.ndarray:
+    phones = reading.observation.fits.phones
+    relative = reading.prosody.stretch - reading.prosody.tempo
+    gaps = np.array([after.start - phone.end for phone, after in itertools.pairwise(phones)] + [0])
+    lengths = np.array(list(map(length, phones)))
+    return np.column_stack([np.log(lengths / 0.1), 2 * relative, 2 * abs(relative), np.log1p(gaps / SHORTEST_PAUSE_S)])
+
+
+def _pace(prosody: Prosody, words: int) -> list[float]:
+    figures = prosody.figures()
+    return [
         np.log(figures["syllables_per_s"] / 3 + 0.05),
         2 * figures["tempo"],
         4 * figures["unevenness"] - 1.5,
         4 * figures["pause_share"],
-        3 * figures["pauses"] / count,
+        3 * figures["pauses"] / words,
         np.log1p(max(prosody.pauses, default=0)),
     ]
-    voice = [
-        figures["pitch_range_st"] / 5 - 1,
-        np.log((prosody.median_hz or 180) / 180) * 3,
-        *(centred.std(axis=0) if len(centred) else [0] * 3),
+
+
+def _prosody(reading: Reading, norms: Norms) -> list[list[float]]:
+    prosody, stress = reading.prosody, word_stress(reading.prosody, norms)
+    centred = (prosody.cues - prosody.cues.mean(axis=0)) / [1, 8, 4] if len(prosody.cues) else np.zeros((1, 3))
+    by_start = {syllable.vowel.start: row for syllable, row in zip(prosody.syllables, centred.tolist(), strict=False)}
+    height = np.log((prosody.median_hz or 180) / 180) * 3
+    voice = [prosody.figures()["pitch_range_st"] / 5 - 1, height, *centred.std(axis=0)]
+    rows = []
+    for number, word in enumerate(reading.alignment.words):
+        stressed = 2 * stress[number].probability - 1 if number in stress else 0
+        for phone in word.phones:
+            own = by_start.get(phone.start) if isinstance(phone, SpokenPhone) else None
+            rows.append([*(own or [0, 0, 0]), stressed, *voice])
+    return rows
+
+
+def _prompt(word: AlignedWord, index: int, vocabulary: Vocabulary) -> list[float]:
+    phone, count = word.phones[index], len(word.phones)
+    identity = [2.0 * (known == phone.phone) for known in vocabulary.phones]
+    return [*identity, phone.stress == 1, index == 0, index == count - 1, np.log(count)]
+
+
+def _variants(reading: Reading) -> list[list[float]]:
+    alignment = reading.alignment
+    extra_s = sum(end - start for start, end, _ in alignment.extras)
+    extras = [3 * len(alignment.extras) / len(alignment.words), 3 * extra_s / alignment.duration]
+    return [
+        [2 * (not word.span()), phone.start is None, bool(phone.rule), not phone.accepted, *extras]
+        for word in alignment.words
+        for phone in word.phones
     ]
-    extras = [
-        3 * len(reading.alignment.extras) / count,
-        3 * sum(end - start for start, end, _ in reading.alignment.extras) / reading.alignment.duration,
+
+
+def _plosive(evidence: PhoneEvidence, reading: Reading) -> list[float]:
+    found = evidence.aspiration
+    if not found or not found.plosive.opens:
+        return [0] * 4
+    row = reading.measurements.plosives.index(found.plosive)
+    vot, tilt = (reading.measurements.column(name)[row] for name in ("lag_vot_ms", "h1_h2_db"))
+    return [
+        1 if found.plosive.aspirated else -1,
+        float(_squashed(found.log_ratio)),
+        np.log(max(vot, 5) / 50),
+        tilt / 10,
     ]
-    rows: dict[str, list[list[float]]] = {
-        name: [] for name in ("prompt", "gop", "variants", "articulators", "ap", "durations", "prosody")
-    }
-    for w, word in enumerate(words):
-        omitted = not word.span()
-        for i, phone in enumerate(word.phones):
-            found, identity = reading.of(phone), [0.0] * len(phone_numbers())
-            if phone.phone in phone_numbers():
-                identity[phone_numbers()[phone.phone]] = 2
-            rows["prompt"].append(
-                [*identity, phone.stress == 1, i == 0, i == len(word.phones) - 1, np.log(len(word.phones))]
-            )
-            rows["variants"].append([2 * omitted, found is None, bool(phone.rule), not phone.accepted, *extras])
-            rows["ap"].append(plosives.get((w, i), [0] * 4))
-            rows["prosody"].append(
-                [*cues.get(id(phone), [0] * 3), 2 * stress[w].probability - 1 if w in stress else 0, *voice]
-            )
-            if found is None:
-                missing = [-2.0 if omitted else 0.0] * 5
-                rows["gop"].append(missing)
-                rows["articulators"].append([0] * 17)
-                rows["durations"].append([0] * 4 + pace)
-                continue
-            near = np.partition(found.rivals, -4)[-4:].mean()
-            rows["gop"].append(
-                [
-                    _squashed(found.margin),
-                    _squashed(found.presence),
-                    _squashed(-near),
-                    -found.doubt / 2 - 1,
-                    2 * max(found.frame_gap, -3),
-                ]
-            )
-            off = 3 * deviations(phone.phone, found.positions)
-            distance = np.abs(by_state(found.rival) - by_state(phone.phone)).mean() * (found.margin < 0)
-            rows["articulators"].append([*off, *np.abs(off), distance])
-            gap, relative = gaps.get(id(phone), 0), stretch[id(phone)] - prosody.tempo
-            rows["durations"].append(
-                [np.log(length(phone) / 0.1), 2 * relative, 2 * abs(relative), np.log1p(gap / SHORTEST_PAUSE_S), *pace]
-            )
-    features = {name: np.array(values, np.float32) for name, values in rows.items()}
-    return features | {NEURAL: _embeddings(reading)} if neural else features
 
 
 def _embeddings(reading: Reading) -> np.ndarray:
-    frames = reading.speech.wav2vec2.layers(NEURAL_LAYERS)
+    frames = NEURAL_ENCODER.embed(reading.speech.samples)
     phones = [phone for word in reading.alignment.words for phone in word.phones]
-    means = [
-        np.zeros(frames.shape[1:]) if p.start is None else wav2vec2.mean_over(frames, p.start, p.end) for p in phones
+    means = np.zeros((len(phones), frames.shape[1]), np.float16)
+    for row, phone in enumerate(phones):
+        if isinstance(phone, SpokenPhone):
+            means[row] = NEURAL_ENCODER.mean_over(frames, phone.start, phone.end)
+    return means
+
+
+def expert_features(reading: Reading, norms: Norms, vocabulary: Vocabulary, neural: bool) -> Features:
+    """Everything is a rate or a mean, so a paragraph looks like a sentence."""
+    words, fits = reading.alignment.words, reading.observation.fits
+    rows = [
+        row for word, own in zip(words, spoken_rows(reading.alignment), strict=True) for row in own[: len(word.phones)]
     ]
-    return np.array(means, np.float16).reshape(len(phones), -1)
+    said = np.array([row is not None for row in rows])
+    omitted = np.array([not word.span() for word in words for _ in word.phones])
+    goodness, articulators, durations = (np.zeros((len(rows), width)) for width in (5, 17, 4))
+    if fits.phones:
+        spoken = [row for row in rows if row is not None]
+        goodness[said] = _goodness(fits, vocabulary)[spoken]
+        articulators[said] = _articulators(reading)[spoken]
+        durations[said] = _durations(reading)[spoken]
+    goodness[omitted] = -2
+    sources = {
+        "prompt": [_prompt(word, index, vocabulary) for word in words for index in range(len(word.phones))],
+        "gop": goodness,
+        "variants": _variants(reading),
+        "articulators": articulators,
+        "ap": [_plosive(phone, reading) for word in reading.evidence for phone in word.phones],
+        "durations": np.hstack([durations, np.tile(_pace(reading.prosody, len(words)), (len(rows), 1))]),
+        "prosody": _prosody(reading, norms),
+    }
+    features = {name: np.array(values, np.float32) for name, values in sources.items()}
+    return features | {NEURAL: _embeddings(reading)} if neural else features

@@ -2,18 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Final, NamedTuple, Self
 
 import numpy as np
 
 from aspiration.assess.embedding_model import EmbeddingModel
-from aspiration.assess.expert_features import NEURAL, Features, expected_phones
+from aspiration.assess.expert_features import NEURAL, Features, Vocabulary, expected_phones
 from aspiration.nets.fitting import sigmoid
 from aspiration.nets.layers import Network, ensemble_arrays, read_ensemble
 
-SENTENCE_SCORES = ("accuracy", "fluency", "prosody", "overall")
+SENTENCE_SCORES: Final = ("accuracy", "fluency", "prosody", "overall")
 SUMMARISED = ("gop", "variants", "articulators")  # each phone also sees these sources' means around it
 NEIGHBOURHOOD = 41  # phones: about a sentence
+# Files of format 1 do not hold their vocabulary: it was this.
+FORMAT_1_VOCABULARY = Vocabulary(
+    "aɪ aʊ b d dʒ eɪ f h i j k l m n oʊ p s t tʃ u v w z æ ð ŋ ɑ ɔ ɔɪ ə ɚ ɛ ɡ ɪ ɹ ʃ ʊ ʌ ʒ θ".split(),  # noqa: SIM905
+    np.array([-2.6, 0.08, 0.16, 0.59, -0.47, -1.08, 1.37]),
+)
 
 
 class Prediction(NamedTuple):
@@ -50,6 +55,7 @@ class ExpertModel:
     networks: list[Network]
     sources: list[str]
     embeddings: EmbeddingModel | None
+    vocabulary: Vocabulary
 
     def inputs(self, features: Features, word_lengths: Sequence[int]) -> np.ndarray:
         kept = {source: features[source] for source in self.sources}
@@ -65,10 +71,13 @@ class ExpertModel:
 
     def arrays(self) -> dict[str, np.ndarray]:
         arrays = ensemble_arrays(self.networks) | {"sources": np.array(self.sources)}
+        arrays |= {"phones": np.array(self.vocabulary.phones), "misfit_weights": self.vocabulary.misfit_weights}
         return arrays | self.embeddings._asdict() if self.embeddings else arrays
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
         sources = arrays["sources"].tolist()
         embeddings = EmbeddingModel(*(arrays[name] for name in EmbeddingModel._fields)) if NEURAL in sources else None
-        return cls(read_ensemble(arrays), sources, embeddings)
+        stored = "phones" in arrays
+        vocabulary = Vocabulary(arrays["phones"].tolist(), arrays["misfit_weights"]) if stored else FORMAT_1_VOCABULARY
+        return cls(read_ensemble(arrays), sources, embeddings, vocabulary)

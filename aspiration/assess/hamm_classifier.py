@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from aspiration.assess.evidence import spoken_rows
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.alignment import Alignment
 from baseline_mfcc.hmm.streams import Hamm, phone_averages
@@ -56,10 +57,13 @@ class HammClassifier:
             raise InputError(f"{path} is not a {RULES_FILE}. Make one with `aspiration study articulators`.") from None
         self._hamm = Hamm(streams)
 
-    def errors(self, samples: np.ndarray, alignment: Alignment) -> dict[int, list[str]]:
-        """For each spoken phone that has rules, by its `id`, the errors whose mean is the nearer one."""
+    def errors(self, samples: np.ndarray, alignment: Alignment) -> dict[tuple[int, int], list[str]]:
+        """For each spoken phone that has rules, by word and place in it, the errors whose mean is the nearer."""
         vectors, found = phone_averages(self._hamm.decode(features.mfcc(samples)), alignment), {}
-        for phone, vector in zip(alignment.spoken(), vectors, strict=True):
-            if own := {name: rule for name, rule in self._rules.items() if name.startswith(phone.phone + ARROW)}:
-                found[id(phone)] = [name.partition(ARROW)[2] for name, rule in own.items() if rule.flags(vector)]
+        for number, (word, rows) in enumerate(zip(alignment.words, spoken_rows(alignment), strict=True)):
+            for index, (phone, row) in enumerate(zip(word.phones, rows, strict=False)):
+                own = {name: rule for name, rule in self._rules.items() if name.startswith(phone.phone + ARROW)}
+                if own and row is not None:
+                    flagged = [name for name, rule in own.items() if rule.flags(vectors[row])]
+                    found[number, index] = [name.partition(ARROW)[2] for name in flagged]
         return found

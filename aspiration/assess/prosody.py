@@ -36,8 +36,8 @@ def length(phone: AlignedPhone) -> float:
 def syllabify(word: AlignedWord, index: int) -> list[Syllable]:
     """One for each expected vowel that was said. It takes one consonant before it, or an obstruent and a glide."""
     spoken = word.spoken()
-    numbers = {id(vowel): n for n, vowel in enumerate(p for p in word.phones if is_vowel(p.phone))}
-    nuclei = [at for at, phone in enumerate(spoken) if id(phone) in numbers]
+    vowels = [phone for phone in word.phones if is_vowel(phone.phone)]
+    nuclei = [at for at, phone in enumerate(spoken) if phone in vowels]
     starts = [0]
     for before, at in itertools.pairwise(nuclei):
         cluster = (
@@ -45,7 +45,7 @@ def syllabify(word: AlignedWord, index: int) -> list[Syllable]:
         )
         starts.append(max(before + 1, at - 1 - cluster))
     bounds = zip(nuclei, starts, [*starts[1:], len(spoken)], strict=False)
-    return [Syllable(index, numbers[id(spoken[at])], spoken[first:last], spoken[at]) for at, first, last in bounds]
+    return [Syllable(index, vowels.index(spoken[at]), spoken[first:last], spoken[at]) for at, first, last in bounds]
 
 
 def duration_key(phone: SpokenPhone, final: bool) -> str:
@@ -105,11 +105,11 @@ def measure_prosody(samples: np.ndarray, alignment: Alignment, norms: Norms) -> 
     keys, lengths = duration_keys(alignment), np.log([length(phone) for phone in spoken])
     stretch = lengths - [durations.get(key, durations.get(key.rstrip("ˈ#"), durations[""])) for key in keys]
     neutral = lengths - [durations["V#" if key.endswith("#") else "V"] for key in keys]
-    neutral_of = {id(phone): value for phone, value in zip(spoken, neutral.tolist(), strict=True)}
+    neutral_of = {phone.start: value for phone, value in zip(spoken, neutral.tolist(), strict=True)}
     syllables = [syllable for index, word in enumerate(alignment.words) for syllable in syllabify(word, index)]
     spans = np.array([frame_span(syllable.vowel, len(pitch)) for syllable in syllables], int).reshape(-1, 2)
     points = (spans[:, :1] + np.diff(spans) * CONTOUR_POINTS).astype(int)
-    cues = [[neutral_of[id(s.vowel)] for s in syllables], level[points].max(axis=1), filled[points].mean(axis=1)]
+    cues = [[neutral_of[s.vowel.start] for s in syllables], level[points].max(axis=1), filled[points].mean(axis=1)]
     gaps = [b.start - a.end for a, b in itertools.pairwise(spoken)]
     pauses = [gap for gap in gaps if gap >= SHORTEST_PAUSE_S]
     speaking_s = spoken[-1].end - spoken[0].start - sum(pauses) if spoken else 0

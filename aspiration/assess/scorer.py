@@ -4,34 +4,42 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from aspiration import bundled
-from aspiration.align.loading import open_model
+from aspiration.align.encoder_model import EncoderModel
+from aspiration.align.loading import scoring_model
 from aspiration.assess import prosody as prosodic
-from aspiration.assess.examiner import Examiner, Reading
+from aspiration.assess import records
+from aspiration.assess.cues import match_cues
+from aspiration.assess.evidence import Examiner, Observation, WordEvidence
 from aspiration.assess.expert_features import expert_features
-from aspiration.assess.expert_model import ExpertModel
+from aspiration.assess.expert_model import ExpertModel, Prediction
 from aspiration.assess.hamm_classifier import HammClassifier
-from aspiration.assess.records import Record, make_record
+from aspiration.assess.reading import Reading
+from aspiration.assess.record_types import FORMAT, Record
+from aspiration.assess.scores import NO_SPEECH, OTHER_WORDS, Delivery, WordVerdicts, score_reading
+from aspiration.assess.verdict_model import STRICTNESSES, Limits, VerdictModel, load_verdict_model
 from aspiration.assess.verdicts import judge
+from aspiration.audio_input import Audio, audio_name, read_samples
+from aspiration.detectors.contour import Contour
 from aspiration.detectors.neural import Neural
-from aspiration.detectors.registry import DEFAULT, load_detector
+from aspiration.detectors.registry import load_detector
+from aspiration.measurements import measure
 from aspiration.nets.layers import load_arrays
-from baseline_mfcc.corpus import audio as recordings
 from baseline_mfcc.corpus.textgrid import Interval
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.alignment import Alignment
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.streams import FOLDER as STREAMS
+from baseline_mfcc.hmm.streams import PosteriorStreams
 from baseline_mfcc.lexicon.variants import load_accent
 from baseline_mfcc.lexicon.words import Word, read_lexicon
 from baseline_mfcc.runtime.errors import InputError, UtteranceError
-from baseline_mfcc.runtime.files import read_json
 
 File = str | PathLike[str]
+FUSED = "fused"  # the default in place of a detector: the acoustic model and `contour` together
 
 
 @dataclass(frozen=True)
@@ -44,26 +52,23 @@ class Assessment:
 
     def tiers(self) -> dict[str, list[Interval]]:
         """TextGrid tiers beside the alignment's words and phones."""
-        timed = [p for word in self.record["words"] for p in word["phones"] if p["start"] is not None]
-        judged = [p for p in timed if "aspiration" in p]
-        return {
-            "heard": [Interval(p["start"], p["end"], p["heard"]) for p in timed],
-            "score": [Interval(p["start"], p["end"], str(p["score"])) for p in timed],
-            "aspiration": [Interval(p["start"], p["end"], p["aspiration"]["verdict"]) for p in judged],
-        } | self.reading.measurements.tiers()
-
-
-def read_samples(audio: Any, rate: int | None) -> np.ndarray:
-    if isinstance(audio, str | PathLike):
-        return recordings.read_audio(Path(audio))
-    if rate is None:
-        raise InputError("An array of samples needs its sampling rate. Pass it as rate=.")
-    return recordings.from_array(audio, rate)
+        tiers: dict[str, list[Interval]] = {"heard": [], "score": [], "aspiration": []}
+        for phone in (phone for word in self.record["words"] for phone in word["phones"]):
+            start, end = phone["start"], phone["end"]
+            if start is None or end is None:
+                continue
+            tiers["heard"].append(Interval(start, end, phone["heard"] or ""))
+            tiers["score"].append(Interval(start, end, str(phone["score"])))
+            if "aspiration" in phone:
+                tiers["aspiration"].append(Interval(start, end, phone["aspiration"]["verdict"]))
+        return tiers | self.reading.measurements.tiers()
 
 
 class Scorer:
     """Scores readings in one language. It keeps nothing from one call to the next, and threads may share it.
 
+    `model` is a folder, or `compact` for the bundled model that needs no download.
+    `strictness` is `lenient`, `normal` or `strict`: how many of natives' words may be marked, to find more errors.
     `l1` is the learner's first language, or a rule file. `target` is `american` or `indian`, for English.
     `lexicon` overrides pronunciations; `variants` lists mispronunciations to listen for, in the same format.
     `hamm` is a hamm.json: phones that it has rules for also get the errors that those rules find.
@@ -74,45 +79,77 @@ class Scorer:
         lang: str,
         *,
         model: File | Model | None = None,
-        detector: str = DEFAULT,
+        detector: str = FUSED,
+        strictness: str = "normal",
         l1: File | None = None,
         target: str = "american",
         lexicon: File | None = None,
         variants: File | None = None,
         hamm: File | None = None,
+        verdicts: VerdictModel | None = None,
     ) -> None:
-        self.model = model if isinstance(model, Model) else open_model(Path(model or bundled.FOLDER), lang)
+        self.model = model if isinstance(model, Model) else scoring_model(model, lang)
         self.lexicon = self.model.lexicon(lang, read_lexicon(Path(lexicon)) if lexicon else None)
-        self._phonemic = self.lexicon.language.aspiration == "phonemic"
-        self._enforce_aspiration = self._phonemic or target != "indian"
-        self._has_l1 = bool(l1) or target == "indian"
+        language = self.lexicon.language
+        self.verdicts = verdicts or load_verdict_model(self.model, language)
+        self.strictness = strictness
+        self.limits()
+        phonemic = language.aspiration == "phonemic"
+        self._accepts_any_aspiration = not phonemic and target == "indian"
+        listed = Path(variants) if variants else None
+        accent = load_accent(lang, str(l1) if l1 else None, target, listed, phonemic, self.model.has)
+        contour = load_detector(Contour.name, self.model)
+        self.examiner = Examiner(self.model, self.lexicon, accent, contour, predicts=bool(l1 or variants))
+        self.detector = None if detector == FUSED else load_detector(detector, self.model)
+        self.norms = bundled.norms(self.model.folder, language)
         self.neural = detector == Neural.name
-        accent = load_accent(
-            lang, str(l1) if l1 else None, target, Path(variants) if variants else None, self._phonemic, self.model.has
-        )
-        self.detector = load_detector(detector, self.model)
-        all_norms = read_json(bundled.own_or_bundled(self.model.folder, bundled.NORMS_FILE))
-        self.norms = all_norms.get(lang) or next(iter(all_norms.values()))
-        self.examiner = Examiner(self.model, self.lexicon, accent, self.detector, self.norms)
+        self.experts = self._load_experts()
+        self._articulators = PosteriorStreams(self.examiner.fitter.rivals.labels)
         self._hamm = HammClassifier(bundled.own_or_bundled(self.model.folder, STREAMS), Path(hamm)) if hamm else None
-        # Learned scores belong to the acoustic model whose evidence they were learned from.
-        paths = [self.model.folder / bundled.experts_file(lang, neural) for neural in (self.neural, False)]
-        self.experts = next((ExpertModel.from_arrays(load_arrays(path)) for path in paths if path.exists()), None)
+
+    def _load_experts(self) -> ExpertModel | None:
+        """Learned scores belong to the acoustic model whose evidence they were learned from."""
+        kinds = ["encoder"] if isinstance(self.model, EncoderModel) else ["neural", ""] if self.neural else [""]
+        paths = [self.model.folder / bundled.experts_file(self.lexicon.language.code, kind) for kind in kinds]
+        return next((ExpertModel.from_arrays(load_arrays(path)) for path in paths if path.exists()), None)
+
+    def limits(self, strictness: str | None = None) -> Limits:
+        """A strictness's limits, with the shares of natives' words and of planted errors that they marked."""
+        strictness = strictness or self.strictness
+        if strictness not in STRICTNESSES:
+            raise InputError(f"There is no strictness {strictness!r}. Use one of {', '.join(STRICTNESSES)}.")
+        return self.verdicts.limits[strictness]
 
     def score(
         self,
-        audio: Any,
+        audio: Audio,
         prompt: str,
         *,
         rate: int | None = None,
-        reference: Any = None,
+        reference: Audio = None,
         reference_rate: int | None = None,
+        strictness: str | None = None,
+        timed: bool = False,
     ) -> Record:
-        """The record for a path, or for NumPy or torch samples at `rate`. `reference` is a model speaker's reading."""
+        """The record for a path, bytes, a file object, or samples at `rate`.
+
+        `reference` is a model speaker's reading. With `timed`, the reading ends where the reader stopped.
+        """
         words, samples = self.lexicon.words(prompt), read_samples(audio, rate)
         model_reading = None if reference is None else read_samples(reference, reference_rate or rate)
-        name = Path(audio).stem if isinstance(audio, str | PathLike) else "audio"
-        return self.assess(samples, prompt, words, name, reference=model_reading).record
+        name = audio_name(audio)
+        return self.assess(
+            samples, prompt, words, name, reference=model_reading, strictness=strictness, timed=timed
+        ).record
+
+    def read(
+        self, samples: np.ndarray, words: Sequence[Word], utt: str = "", given: Alignment | None = None
+    ) -> Reading:
+        """Everything that is measured about 16 kHz samples."""
+        samples = features.normalise(samples)
+        seen = self.examiner.observe(samples, self.examiner.hear(samples, utt), words, given)
+        prosody = prosodic.measure_prosody(samples, seen.speech.alignment, self.norms)
+        return Reading(seen, self.evidence(seen), measure(seen.speech, brief=True), prosody, self._articulators)
 
     def assess(
         self,
@@ -123,30 +160,76 @@ class Scorer:
         speaker: str | None = None,
         reference: np.ndarray | None = None,
         given: Alignment | None = None,
+        strictness: str | None = None,
+        timed: bool = False,
     ) -> Assessment:
         """From 16 kHz samples. Raises UtteranceError for a prompt that cannot be pronounced."""
-        words = words or self.lexicon.words(prompt)
-        reading = self.examiner.examine(features.normalise(samples), words, utt, given)
+        words, limits = words or self.lexicon.words(prompt), self.limits(strictness)
+        reading = self.read(samples, words, utt, given)
         model_prosody = None if reference is None else self._model_prosody(reference, words)
         match = prosodic.match(reading.prosody, model_prosody) if model_prosody else None
-        stress = prosodic.word_stress(reading.prosody, self.norms, model_prosody)
-        prediction = None
-        if self.experts:
-            evidence = expert_features(reading, self.norms, bool(self.experts.embeddings))
-            lengths = [len(word.phones) for word in reading.alignment.words]
-            prediction = self.experts.predict(evidence, lengths)
-        verdicts = judge(reading, self.detector.unsure, self._phonemic, self._enforce_aspiration, self._has_l1)
-        record = make_record(reading, verdicts, self.norms, stress, prediction, match)
+        experts = self._predict(reading)
+        verdicts = [self._judge(word, limits) for word in reading.evidence]
+        delivery = self._delivery(reading, experts, match)
+        scored = score_reading(verdicts, reading.alignment, delivery, self.refusal(reading.observation), timed, experts)
+        figures = reading.prosody.figures()
+        if match:
+            figures |= {"pitch_error_st": match.pitch_error_st, "duration_error": match.duration_error}
+        record = Record(
+            id=utt,
+            speaker=speaker,
+            prompt=prompt,
+            lang=self.lexicon.language.code,
+            format=FORMAT,
+            scores=scored.scores,
+            reason=scored.reason,
+            words=records.word_records(
+                reading, scored, prosodic.word_stress(reading.prosody, self.norms, model_prosody)
+            ),
+            inserted_words=records.inserted_words(reading),
+            reading=scored.miscues.reading,
+            prosody={name: round(value, 3) for name, value in figures.items()},
+        )
         if self._hamm:
-            errors = self._hamm.errors(reading.speech.samples, reading.alignment)
-            for word, listed in zip(reading.alignment.words, record["words"], strict=True):
-                for phone, entry in zip(word.phones, listed["phones"], strict=True):
-                    entry |= {"hamm": errors[id(phone)]} if id(phone) in errors else {}
-        heading = {"id": utt, "speaker": speaker, "prompt": prompt, "lang": self.lexicon.language.code}
-        return Assessment(heading | record, reading, match)
+            for (word, phone), errors in self._hamm.errors(reading.speech.samples, reading.alignment).items():
+                record["words"][word]["phones"][phone]["hamm"] = errors
+        return Assessment(record, reading, match)
+
+    def evidence(self, seen: Observation) -> list[WordEvidence]:
+        words = self.examiner.weigh(seen, self.verdicts, self.detector)
+        if self._accepts_any_aspiration:
+            return [word._replace(phones=[phone.with_any_aspiration() for phone in word.phones]) for word in words]
+        return words
+
+    def refusal(self, seen: Observation) -> str | None:
+        """Why the recording is no reading of the prompt, if it is none."""
+        if not seen.has_speech:
+            return NO_SPEECH
+        is_prompt = seen.fits.phones and self.verdicts.is_prompt(match_cues(seen.speech.alignment, seen.fits))
+        return None if is_prompt else OTHER_WORDS
+
+    def _judge(self, word: WordEvidence, limits: Limits) -> WordVerdicts:
+        added = [judge(phone, limits) for phone in word.added]
+        return WordVerdicts(
+            [judge(phone, limits) for phone in word.phones], [verdict for verdict in added if verdict.error]
+        )
+
+    def _predict(self, reading: Reading) -> Prediction | None:
+        if not self.experts:
+            return None
+        evidence = expert_features(reading, self.norms, self.experts.vocabulary, bool(self.experts.embeddings))
+        return self.experts.predict(evidence, [len(word.phones) for word in reading.alignment.words])
+
+    def _delivery(self, reading: Reading, experts: Prediction | None, match: prosodic.Match | None) -> Delivery:
+        if experts:
+            _, fluency, prosody, _ = (100 * experts.sentence).tolist()
+        else:
+            fluency = prosodic.fluency_score(reading.prosody, self.norms, len(reading.alignment.extras))
+            prosody = prosodic.prosody_score(reading.prosody, self.norms)
+        return Delivery(fluency, match.score if match else prosody)
 
     def _model_prosody(self, samples: np.ndarray, words: Sequence[Word]) -> prosodic.Prosody:
-        reading = self.examiner.examine(features.normalise(samples), words)
+        reading = self.read(samples, words)
         if sum(bool(word.span()) for word in reading.alignment.words) < 0.7 * len(words):
             raise UtteranceError("The reference recording does not say the prompt. Give a reading of the same words.")
         return reading.prosody

@@ -1,18 +1,31 @@
 """`aspiration learn`: the parts of a scoring model, each added to a folder that `train` made."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 from aspiration.cli import options as o
 
+if TYPE_CHECKING:
+    from baseline_mfcc.train.sources import Source
+
 app = typer.Typer(help="Add a learned part to a model folder.", no_args_is_help=True, rich_markup_mode=None)
 Sources = Annotated[
     list[str], Argument(metavar="L:CORPUS...", help="Corpora, each after its language, as in hi:data/read.")
 ]
 Into = Annotated[Path, Option("--model", metavar="DIR", help="The model to add to.")]
+
+
+def _read(corpora: list[str], folder: Path, allow_commands: bool) -> list["Source"]:
+    """With the pronunciations that the model was trained with."""
+    from aspiration.cli.runs import read_sources
+    from baseline_mfcc.hmm.model import Model
+
+    model = Model(folder)
+    sources = read_sources(corpora, None, allow_commands)
+    return [source._replace(lexicon=model.lexicon(source.lexicon.language.folder)) for source in sources]
 
 
 @app.command()
@@ -58,10 +71,10 @@ def network(
     allow_commands: o.AllowCommands = False,
 ) -> None:
     """Score a monophone model's states with a small network in place of its Gaussians."""
-    from aspiration.cli.runs import make_jobs, read_sources
+    from aspiration.cli.runs import make_jobs
     from aspiration.training import parts
 
-    parts.network(read_sources(corpora, None, allow_commands), model, epochs, make_jobs(nj, cmd, model), overwrite)
+    parts.network(_read(corpora, model, allow_commands), model, epochs, make_jobs(nj, cmd, model), overwrite)
 
 
 @app.command()
@@ -75,10 +88,10 @@ def encoder(
     allow_commands: o.AllowCommands = False,
 ) -> None:
     """Adapt whisper-base's encoder to score the model's states, for `score`. Needs the neural extra."""
-    from aspiration.cli.runs import make_jobs, read_sources
+    from aspiration.cli.runs import make_jobs
     from aspiration.training import parts
 
-    parts.encoder(read_sources(corpora, None, allow_commands), model, epochs, make_jobs(nj, cmd, model), overwrite)
+    parts.encoder(_read(corpora, model, allow_commands), model, epochs, make_jobs(nj, cmd, model), overwrite)
 
 
 @app.command()
@@ -99,17 +112,20 @@ def landmarks(
 def detector(
     corpora: Sources,
     model: Into,
-    name: Annotated[str, Option(help="contour, neural, ap-gmm or mfcc-hmm.")] = "contour",
+    name: Annotated[
+        str,
+        Option("--name", "--detector", help="contour, whisper, neural, ap-gmm, mfcc-hmm, or your own as module:Class."),
+    ] = "contour",
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
     allow_commands: o.AllowCommands = False,
 ) -> None:
     """Learn an aspiration detector from native speech."""
-    from aspiration.cli.runs import make_jobs, read_sources
+    from aspiration.cli.runs import make_jobs
     from aspiration.training import parts
 
-    parts.detector(read_sources(corpora, None, allow_commands), model, name, make_jobs(nj, cmd, model), overwrite)
+    parts.detector(_read(corpora, model, allow_commands), model, name, make_jobs(nj, cmd, model), overwrite)
 
 
 @app.command()
@@ -122,10 +138,10 @@ def norms(
     allow_commands: o.AllowCommands = False,
 ) -> None:
     """Measure native speakers' durations, pace, pitch range, stress cues and plosives."""
-    from aspiration.cli.runs import make_jobs, read_sources
+    from aspiration.cli.runs import make_jobs
     from aspiration.training import parts
 
-    parts.norms(read_sources(corpora, None, allow_commands), model, make_jobs(nj, cmd, model), overwrite)
+    parts.norms(_read(corpora, model, allow_commands), model, make_jobs(nj, cmd, model), overwrite)
 
 
 @app.command()
@@ -138,10 +154,33 @@ def streams(
     allow_commands: o.AllowCommands = False,
 ) -> None:
     """Train the eight hidden-articulator HMM streams with Kaldi."""
-    from aspiration.cli.runs import make_jobs, read_sources
+    from aspiration.cli.runs import make_jobs
     from aspiration.training import parts
 
-    parts.streams(read_sources(corpora, None, allow_commands), model, make_jobs(nj, cmd, model), overwrite)
+    parts.streams(_read(corpora, model, allow_commands), model, make_jobs(nj, cmd, model), overwrite)
+
+
+@app.command()
+def verdicts(
+    corpora: Sources,
+    model: Into,
+    natives: Annotated[
+        list[str], Option(metavar="L:CORPUS", help="Natives whose marked words set the limits. Repeatable.")
+    ],
+    scored_by: Annotated[
+        Literal["best", "network", "gmm"], Option(help="Which of the folder's acoustic models they are for.")
+    ] = "best",
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
+) -> None:
+    """Learn when a sound is wrong, from natives who trained no other part of the model."""
+    from aspiration.cli.runs import make_jobs
+    from aspiration.training import parts
+
+    sources, others = (_read(named, model, allow_commands) for named in (corpora, natives))
+    parts.verdicts(sources, others, model, scored_by, make_jobs(nj, cmd, model), overwrite)
 
 
 @app.command()
@@ -151,7 +190,10 @@ def scores(
     natives: Annotated[
         Path | None, Option(metavar="CORPUS", help="Native readers, taken to deserve full marks.")
     ] = None,
-    neural: Annotated[bool, Option("--neural", help="Add wav2vec2 to the evidence.")] = False,
+    neural: Annotated[bool, Option("--neural", help="Add wav2vec2 to the compact model's evidence.")] = False,
+    compact: Annotated[
+        bool, Option("--compact", help="For the compact model, in a folder that has an encoder.")
+    ] = False,
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
@@ -162,4 +204,4 @@ def scores(
     from aspiration.training import parts
 
     sources = read_sources([f"en:{path}" for path in (corpus, natives) if path], None, allow_commands)
-    parts.scores(sources, model, neural, make_jobs(nj, cmd, model), overwrite)
+    parts.scores(sources, model, neural, compact, make_jobs(nj, cmd, model), overwrite)

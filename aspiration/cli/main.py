@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from aspiration.cli import (
+    download_command,
     kaldi_commands,
     learn_commands,
     listening_commands,
@@ -49,6 +50,7 @@ for command in (
     scoring_commands.score,
     scoring_commands.variants,
     serve_command.serve,
+    download_command.download,
     kaldi_commands.kaldi,
     kaldi_commands.check,
     kaldi_commands.train,

@@ -12,7 +12,20 @@ Target = Annotated[Literal["american", "indian"], Option(help="Which English cou
 Variants = Annotated[
     Path | None, Option(metavar="FILE", help="Mispronunciations to listen for, as lines `word phone phone ...`.")
 ]
-DetectorName = Annotated[str, Option(metavar="NAME", help="contour, neural, ap-gmm or mfcc-hmm.")]
+DetectorName = Annotated[
+    str,
+    Option(
+        metavar="NAME",
+        help="What judges aspiration: fused, contour, whisper, neural, ap-gmm, mfcc-hmm, or your own as module:Class.",
+    ),
+]
+ScoringModel = Annotated[
+    Path | None,
+    Option("--model", metavar="DIR|compact", help="A model folder, or compact, which needs no download."),
+]
+Strictness = Annotated[
+    Literal["lenient", "normal", "strict"], Option(help="A stricter setting finds more errors, and marks more natives.")
+]
 
 
 def score(
@@ -21,19 +34,22 @@ def score(
     prompt: Annotated[str | None, Argument(help="What the one recording should say.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="For scores.jsonl, TextGrids and report.html.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print one recording's record in place of a summary.")] = False,
-    detector: DetectorName = "contour",
+    strictness: Strictness = "normal",
+    timed: Annotated[bool, Option("--timed", help="Score the reading up to where it stopped.")] = False,
+    detector: DetectorName = "fused",
     l1: L1 = None,
     target: Target = "american",
     reference: Annotated[
         Path | None, Option(metavar="AUDIO|CORPUS", help="A model speaker's reading of the same prompts, for prosody.")
     ] = None,
-    model: o.ModelPath = None,
+    model: ScoringModel = None,
     lexicon: o.LexiconPath = None,
     variants: Variants = None,
     hamm: Annotated[Path | None, Option(metavar="FILE", help="Add what these hidden-articulator rules find.")] = None,
     alignments: o.Alignments = None,
     phone_map: o.PhoneMap = None,
     report: Annotated[bool, Option(help="Write report.html, which holds the recordings.")] = True,
+    gop: Annotated[bool, Option("--gop", help="Also write gop/, as Kaldi's compute-gop would.")] = False,
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
     max_failed: o.MaxFailed = o.MAX_FAILED,
@@ -44,22 +60,29 @@ def score(
     import json
     from functools import partial
 
-    from aspiration import bundled
-    from aspiration.align.loading import open_model
+    from aspiration.align.loading import is_compact, scoring_model, with_encoder
     from aspiration.assess.scorer import Scorer
     from baseline_mfcc.corpus.audio import AUDIO_SUFFIXES
     from baseline_mfcc.runtime.errors import InputError
 
     make_scorer = partial(
-        Scorer, lang, detector=detector, l1=l1, target=target, lexicon=lexicon, variants=variants, hamm=hamm
+        Scorer,
+        lang,
+        detector=detector,
+        strictness=strictness,
+        l1=l1,
+        target=target,
+        lexicon=lexicon,
+        variants=variants,
+        hamm=hamm,
     )
     if prompt is None and (source.suffix.lower() in AUDIO_SUFFIXES or not out):
         raise InputError("Give a recording and its prompt, or a corpus and --out.")
     if prompt is not None and not out:
-        if alignments:
-            raise InputError("--alignments needs --out.")
-        scorer = make_scorer(model=open_model(model or bundled.FOLDER, lang, phone_map))
-        record = scorer.score(source, prompt, reference=reference)
+        if alignments or gop:
+            raise InputError(f"{'--gop' if gop else '--alignments'} needs --out.")
+        scorer = make_scorer(model=scoring_model(model, lang, phone_map))
+        record = scorer.score(source, prompt, reference=reference, timed=timed)
     else:
         from aspiration.batch.scoring import References, score_corpus
         from aspiration.cli.runs import corpus_run
@@ -70,10 +93,16 @@ def score(
         with corpus_run(
             "score", alone or source, lang, out or Path(), nj, cmd, max_failed, overwrite, allow_commands
         ) as run:
-            scorer = make_scorer(model=run.model(model, lexicon, phone_map)[0])
+            loaded = run.model(model, lexicon, phone_map)[0]
+            scorer = make_scorer(model=loaded if is_compact(model) else with_encoder(loaded))
             given = run.alignments(alignments, phone_map) if alignments else None
-            references = References(reference, scorer.lexicon) if reference else None
-            summary = score_corpus(run.corpus, scorer, run.output, run.jobs, given, references, report)
+            references = References(reference, scorer.lexicon, allow_commands) if reference else None
+            summary = score_corpus(run.corpus, scorer, run.output, run.jobs, given, references, report, timed=timed)
+            if gop:
+                from aspiration.align.gop import write_gop
+
+                folder, published = run.output.draft(["gop"]) / "gop", run.output.folder / "gop"
+                write_gop(run.corpus, scorer.model, scorer.lexicon, folder=folder, published=published, jobs=run.jobs)
             run.publish()
             print(summary if not alone else "", end="")
         if not alone or alone.failures:

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from aspiration.cli import options as o
-from aspiration.cli.scoring_commands import L1, DetectorName
+from aspiration.cli.scoring_commands import L1, DetectorName, ScoringModel, Strictness
 
 if TYPE_CHECKING:
     from aspiration.cli.runs import Run
@@ -56,7 +56,7 @@ def evaluate(
     out: o.Out,
     lang: o.Lang = "en",
     model: o.ModelPath = None,
-    detector: DetectorName = "contour",
+    detector: DetectorName = "fused",
     l1: L1 = None,
     ablation: Annotated[bool, Option(help="Also measure what each source of evidence adds.")] = True,
     every: Every = 1,
@@ -67,12 +67,49 @@ def evaluate(
     allow_commands: o.AllowCommands = False,
 ) -> None:
     """Compare scores with people's: correlation, mean squared error and detection F1."""
+    from aspiration.align.loading import is_compact, with_encoder
     from aspiration.assess.scorer import Scorer
     from aspiration.studies.experts import study_experts
 
     with _study("evaluate", corpus, lang, out, nj, cmd, overwrite, allow_commands, every, max_failed) as run:
-        scorer = Scorer(lang, model=run.model(model, None, None)[0], detector=detector, l1=l1)
+        loaded = run.model(model, None, None)[0]
+        scorer = Scorer(lang, model=loaded if is_compact(model) else with_encoder(loaded), detector=detector, l1=l1)
         _finish(study_experts(run.corpus, scorer, run.jobs, ablation), run)
+
+
+@app.command()
+def verdicts(
+    corpus: o.CorpusPath,
+    lang: o.Lang,
+    out: o.Out,
+    also: Annotated[list[str] | None, Option(metavar="L:CORPUS", help="More natives. Repeatable.")] = None,
+    model: ScoringModel = None,
+    strictness: Strictness = "normal",
+    fold: Annotated[
+        bool,
+        Option("--fold", help="Judge each speaker at the limits that the other speakers set."),
+    ] = False,
+    quick: Annotated[bool, Option("--quick", help="Leave out the telephone, the noise and the raised voice.")] = False,
+    every: Every = 1,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
+) -> None:
+    """How many of natives' words are marked wrong, and how many planted errors are found."""
+    from aspiration.assess.scorer import Scorer
+    from aspiration.cli.runs import read_sources
+    from aspiration.studies.verdicts.run import study_verdicts
+
+    with _study("verdicts", corpus, lang, out, nj, cmd, overwrite, allow_commands, every) as run:
+        scored = [(run.corpus, Scorer(lang, model=model, strictness=strictness))]
+        for other, lexicon in read_sources(also or [], None, allow_commands):
+            other.utterances[:] = other.utterances[::every]
+            scored.append((other, Scorer(lexicon.language.folder, model=model, strictness=strictness)))
+        _finish(study_verdicts(scored, run.jobs, quick, fold), run)
+        for other, _ in scored[1:]:
+            run.corpus.utterances += other.utterances
+            run.corpus.failures += other.failures
 
 
 @app.command()
@@ -81,7 +118,7 @@ def robustness(
     lang: o.Lang,
     out: o.Out,
     model: o.ModelPath = None,
-    detector: DetectorName = "contour",
+    detector: DetectorName = "fused",
     quick: Annotated[bool, Option("--quick", help="Clean speech only.")] = False,
     nj: o.Nj = None,
     cmd: o.Cmd = "local",

@@ -1,15 +1,14 @@
-"""The `neural` detector: ridge regression on wav2vec2's frames around the burst and the vowel onset."""
+"""The `neural` and `whisper` detectors: ridge regression on an encoder's frames around the burst and the vowel."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from aspiration.align.tokens import Plosive, Speech
 from aspiration.detectors.base import Observations, TokenDetector, balancing_weights
-from aspiration.nets import wav2vec2
+from aspiration.nets import encoders
 
-LAYERS = (2, 4, 5)
 AROUND_BOUNDARY_S, AFTER_BURST_S = ((-0.06, 0), (0, 0.06)), ((0, 0.04), (0.04, 0.1))
 SHRINKAGE = 2.0  # for each dimension
 MOST_TOKENS = 4000  # the lightest beyond this are left out, as the cost grows with its cube
@@ -28,22 +27,22 @@ def _ridge(points: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.n
     return np.append(slopes, -slopes @ mean)
 
 
-class Neural(TokenDetector):
+class Probe(TokenDetector):
     """One regression for unvoiced plosives and one for voiced. Those with no vowel after them get no verdict."""
 
-    name = "neural"
+    encoder: ClassVar[encoders.Encoder]
     most_utterances = 600
 
     def __init__(self, weights: np.ndarray) -> None:
         self.weights = weights
 
-    @staticmethod
-    def observe(speech: Speech) -> Observations:
-        frames = speech.wav2vec2.layers(LAYERS)
+    @classmethod
+    def observe(cls, speech: Speech) -> Observations:
+        frames = cls.encoder.embed(speech.samples)
         bursts = np.concatenate([batch.excerpts.seconds(batch.landmarks.burst) for batch in speech.batches()])
         means = [
-            [wav2vec2.mean_over(frames, p.end + a, p.end + b) for a, b in AROUND_BOUNDARY_S]
-            + [wav2vec2.mean_over(frames, burst + a, burst + b) for a, b in AFTER_BURST_S]
+            [cls.encoder.mean_over(frames, p.end + a, p.end + b) for a, b in AROUND_BOUNDARY_S]
+            + [cls.encoder.mean_over(frames, burst + a, burst + b) for a, b in AFTER_BURST_S]
             for p, burst in zip(speech.plosives, bursts, strict=True)
         ]
         flags = {name: np.array([getattr(p, name) for p in speech.plosives]) for name in ("voiced", "opens")}
@@ -73,3 +72,15 @@ class Neural(TokenDetector):
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
         return cls(arrays["weights"])
+
+
+class Neural(Probe):
+    name = "neural"
+    encoder = encoders.Wav2vec2((2, 4, 5))
+
+
+class WhisperProbe(Probe):
+    """On whisper as published, not as adapted for `score`, so that `compare` tests nothing on what trained it."""
+
+    name = "whisper"
+    encoder = encoders.Whisper((3, 4, 5))

@@ -2,7 +2,6 @@
 
 import uuid
 from collections.abc import Sequence
-from importlib.util import find_spec
 
 from aspiration import bundled
 from aspiration.detectors import plugins
@@ -11,34 +10,29 @@ from aspiration.detectors.base import Calibrated, TokenDetector
 from aspiration.detectors.contour import Contour
 from aspiration.detectors.controls import ApMfccGmm, MfccGmm
 from aspiration.detectors.mfcc_hmm import MfccHmm
-from aspiration.detectors.neural import Neural
+from aspiration.detectors.neural import Neural, Probe, WhisperProbe
 from aspiration.nets.layers import load_arrays
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.runtime.errors import InputError
 
-BUILT_IN: tuple[type[TokenDetector], ...] = (ApGmm, MfccGmm, ApMfccGmm, Contour, Neural)
+BUILT_IN: tuple[type[TokenDetector], ...] = (ApGmm, MfccGmm, ApMfccGmm, Contour, WhisperProbe, Neural)
 ALWAYS_COMPARED: tuple[type[TokenDetector], ...] = (ApGmm, MfccGmm, ApMfccGmm)
 TRAINED = {detector.name: detector for detector in BUILT_IN}  # a program may add its own
 DEFAULT = Contour.name
 NO_OTHERS = "none"
-NEURAL_PACKAGES = ("torch", "safetensors", "huggingface_hub")
-
-
-def neural_installed() -> bool:
-    return all(map(find_spec, NEURAL_PACKAGES))
 
 
 def trainable(name: str) -> type[TokenDetector]:
     """A detector by its name, by its entry point's, or as `module:Class` or `file.py:Class`."""
-    if name == Neural.name and not neural_installed():
-        raise InputError('The neural detector needs its extra. In the checkout, run: pip install ".[neural]"')
     if name in TRAINED:
+        if issubclass(known := TRAINED[name], Probe):
+            known.encoder.prepare()  # now, so that a failed download is one error and not one for each utterance
         return TRAINED[name]
     reference = name if ":" in name else plugins.installed().get(name)
     if not reference:
-        known = ", ".join([*TRAINED, MfccHmm.name, *plugins.installed()])
+        names = ", ".join([*TRAINED, MfccHmm.name, *plugins.installed()])
         raise InputError(
-            f"There is no detector {name!r}. Use one of {known}, or your own as module:Class or file.py:Class."
+            f"There is no detector {name!r}. Use one of {names}, or your own as module:Class or file.py:Class."
         )
     detector = plugins.load(reference)
     if detector.name in (MfccHmm.name, NO_OTHERS) or TRAINED.get(detector.name, detector) is not detector:
@@ -47,8 +41,9 @@ def trainable(name: str) -> type[TokenDetector]:
 
 
 def _compared_by_default() -> list[str]:
-    """All that need no download."""
-    return [name for name in [*TRAINED, *plugins.installed()] if name != Neural.name]
+    """All that need no download, but for `neural`, which is slow."""
+    left_out = [Neural.name, *[WhisperProbe.name] * WhisperProbe.encoder.needs_download()]
+    return [name for name in [*TRAINED, *plugins.installed()] if name not in left_out]
 
 
 def compared_detectors(names: Sequence[str] | None) -> list[type[TokenDetector]]:

@@ -6,6 +6,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -28,6 +29,10 @@ MOST_THREADS = 4
 @cache
 def _session(path: Path, process: int) -> Any:
     """One for each process, because a session's threads do not survive a fork."""
+    if not find_spec("onnxruntime"):  # it has no build for the newest Python
+        from aspiration.nets.onnx_in_numpy import numpy_session
+
+        return numpy_session(path)
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

@@ -6,7 +6,6 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import nn
-from torch.nn.utils import parametrize
 
 from aspiration.nets.layers import Conv, Network
 from aspiration.nets.pretrained import Weights
@@ -34,7 +33,7 @@ class TorchNetwork(nn.Module):
             taps = self.weights[index].view(layer.kernel, -1, layer.channels).permute(2, 1, 0)
             outputs = F.conv1d(hidden, taps, self.biases[index], padding="same", dilation=layer.dilation)
             if index < len(self.layers) - 1:
-                outputs = F.dropout(F.relu(outputs), self.dropout, self.training)
+                outputs = F.dropout1d(F.relu(outputs), self.dropout, self.training)
                 outputs = outputs + hidden if outputs.shape == hidden.shape else outputs
             hidden = outputs
         return hidden.transpose(1, 2)
@@ -44,16 +43,17 @@ class TorchNetwork(nn.Module):
 
 
 class LowRank(nn.Module):
-    """A learned change of low rank to a frozen weight (LoRA: Hu et al., 2021)."""
+    """A frozen linear layer, and a learned change of low rank to its weight (LoRA: Hu et al., 2021)."""
 
-    def __init__(self, weight: torch.Tensor, rank: int) -> None:
+    def __init__(self, frozen: nn.Linear, rank: int) -> None:
         super().__init__()
-        inputs = weight[0].numel()
-        self.up = nn.Parameter(torch.zeros(len(weight), rank))
-        self.down = nn.Parameter(torch.randn(rank, inputs) / inputs**0.5)
+        self.frozen = frozen
+        self.up = nn.Parameter(torch.zeros(frozen.out_features, rank))
+        self.down = nn.Parameter(torch.randn(rank, frozen.in_features) / frozen.in_features**0.5)
 
-    def forward(self, weight: torch.Tensor) -> torch.Tensor:
-        return weight + (self.up @ self.down).view_as(weight)
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        rows = inputs.flatten(0, -2)
+        return torch.addmm(self.frozen(rows), F.linear(rows, self.down), self.up.T).view(*inputs.shape[:-1], -1)
 
 
 class AdaptedWhisper(nn.Module):
@@ -70,20 +70,19 @@ class AdaptedWhisper(nn.Module):
             encoder_layers=max(layers),
             encoder_attention_heads=width // WHISPER_HEAD_SIZE,
             encoder_ffn_dim=4 * width,
-            dropout=0.05,
-            attn_implementation="sdpa",
         )
+        config._attn_implementation = "eager"  # at these lengths, quicker than the fused kernel on a processor
         self.encoder, self.layers = WhisperEncoder(config), list(layers)
         self.encoder.load_state_dict({name: torch.tensor(weights[name]) for name in self.encoder.state_dict()})
         self.encoder.requires_grad_(False)
         self._adapters: dict[str, LowRank] = {}
         for name, module in list(self.encoder.named_modules()):
-            if rank and isinstance(module, nn.Linear | nn.Conv1d):
-                self._adapters[name] = LowRank(module.weight, rank)
-                parametrize.register_parametrization(module, "weight", self._adapters[name])
+            if rank and isinstance(module, nn.Linear):
+                self._adapters[name] = LowRank(module, rank)
+                self.encoder.set_submodule(name, self._adapters[name])
         # Each of the encoder's 20 ms frames is projected onto two of the head's.
         self.projection = nn.Linear(len(layers) * width, 2 * channels)
-        self.head = TorchNetwork(Network.random(channels + CHANNELS, head, np.random.default_rng(0)), 0.1)
+        self.head = TorchNetwork(Network.random(channels + CHANNELS, head, np.random.default_rng(0)), 0.05)
 
     def embed(self, mels: torch.Tensor) -> torch.Tensor:
         """(batch, frames, layers * width), each layer normalised."""
@@ -97,7 +96,8 @@ class AdaptedWhisper(nn.Module):
         return torch.cat(kept, dim=-1)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        embedded = F.dropout(self.embed(inputs[..., :MEL_BANDS]), 0.15, self.training)
+        embedded = self.embed(inputs[..., :MEL_BANDS])
+        embedded = embedded * F.dropout(torch.ones_like(embedded[:, :1]), 0.1, self.training)
         projected = self.projection(embedded).view(len(inputs), 2 * embedded.shape[1], -1)
         return self.head(torch.cat([projected[:, : inputs.shape[1]], 2 * inputs], dim=-1))
 

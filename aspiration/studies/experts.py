@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aspiration.assess.expert_features import expert_features
-from aspiration.assess.expert_model import SENTENCE_SCORES, Prediction
+from aspiration.assess.expert_model import FORMAT_1_VOCABULARY, SENTENCE_SCORES, Prediction
 from aspiration.assess.scorer import Scorer
 from aspiration.evaluate import metrics
 from aspiration.evaluate.judgements import WRONG_BELOW, Judgement, read_judgements
@@ -37,9 +37,9 @@ def _score(scorer: Scorer, judgements: Mapping[str, Judgement], utterance: Utter
     levels = (
         [p["score"] for p in phones],
         [w["score"] for w in record["words"]],
-        [record["scores"][s] for s in SENTENCE_SCORES],
+        [record["scores"][name] for name in SENTENCE_SCORES],
     )
-    features = expert_features(assessment.reading, scorer.norms, scorer.neural)
+    features = expert_features(assessment.reading, scorer.norms, FORMAT_1_VOCABULARY, scorer.neural)
     rated = Rated(
         utterance.speaker, features, list(map(len, judged.canonical)), judged.phones, judged.words, judged.sentence
     )

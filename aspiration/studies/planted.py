@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aspiration.assess.records import Record
+from aspiration.assess.evidence import UNASPIRATED_MARK
+from aspiration.assess.record_types import Record
 from aspiration.assess.scorer import Scorer
-from aspiration.assess.verdicts import UNASPIRATED_MARK
 from aspiration.evaluate import metrics, planting
 from aspiration.studies.findings import Findings, share
 from baseline_mfcc.corpus import audio

@@ -7,7 +7,7 @@ import numpy as np
 
 from aspiration.acoustics import degradations
 from aspiration.acoustics.degradations import Change, unchanged
-from aspiration.assess.records import Record
+from aspiration.assess.record_types import Record
 from aspiration.assess.scorer import Scorer
 from aspiration.evaluate import metrics
 from aspiration.studies.findings import Findings, share
@@ -43,13 +43,13 @@ def _tokens(scorer: Scorer, condition: str, utterance: Utterance) -> list[Token]
     for word in scorer.assess(samples, utterance.text, utt=utterance.id).record["words"]:
         first, row = word["phones"][0], describe(word["phones"][0]["phone"])
         if row.partner and first["phone"] not in UNRELIABLY_SPELLED:
-            found = first.get("aspiration", {"log_ratio": np.nan, "verdict": "unsure"})
+            found = first.get("aspiration")
             tokens.append(
                 Token(
                     row.kind,
                     row.aspirated,
-                    found["log_ratio"],
-                    found["verdict"] == "unsure",
+                    found["log_ratio"] if found else np.nan,
+                    not found or found["verdict"] == "unsure",
                     utterance.speaker,
                     word["text"],
                 )

@@ -16,6 +16,7 @@ from aspiration.evaluate.folds import Fold, make_folds
 from baseline_mfcc.corpus.records import Utterance, evenly
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.kaldi.jobs import Jobs
+from baseline_mfcc.lexicon.phones import is_plosive
 from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.train.sources import Source
 
@@ -38,6 +39,10 @@ def _observe(aligner: Aligner, detector: type[TokenDetector], utterance: Utteran
     speech = aligner(utterance)
     if aligner.lexicon.language.aspiration != "phonemic":
         speech = replace(speech, plosives=_english_examples(speech))
+    else:  # a फ said as /f/, or a ड as a flap, says nothing about plosives
+        words = speech.alignment.words
+        kept = [p for p in speech.plosives if is_plosive(words[p.word_index].phones[p.phone_index].said or "")]
+        speech = replace(speech, plosives=kept)
     return observe(speech, [detector], utterance.id, COPIES)
 
 
@@ -72,7 +77,7 @@ def learn_detector(
     for corpus, lexicon in sources:
         most = detector.most_utterances or len(corpus.utterances)
         most = most if lexicon.language.aspiration == "phonemic" else min(most, ENGLISH_UTTERANCES)
-        see = partial(_observe, Aligner(model, lexicon), detector)
+        see = partial(_observe, Aligner.as_in_scoring(model, lexicon), detector)
         parts += corpus.process(see, jobs, f"Observing {corpus.name}", evenly(corpus.usable(), most))
     if not any(observed.plosives for _, observed in parts):
         raise InputError("Too few tokens: no plosive could be measured. Check the corpora with `aspiration check`.")
@@ -97,6 +102,6 @@ def _choose(aligner: Aligner, baseline: MfccHmm, utterance: Utterance) -> tuple[
 
 def learn_baseline_band(source: Source, model: Model, jobs: Jobs) -> dict[str, np.ndarray]:
     """mfcc-hmm is the model's own Gaussians, so only its "unsure" band is left to learn."""
-    choose = partial(_choose, Aligner(model, source.lexicon), MfccHmm(model))
+    choose = partial(_choose, Aligner.as_in_scoring(model, source.lexicon), MfccHmm(model))
     found = [own for _, own in source.corpus.process(choose, jobs, "Choosing", evenly(source.corpus.usable(), 150))]
     return calibration(np.concatenate([ratios for _, ratios in found]), [p for own, _ in found for p in own], False)

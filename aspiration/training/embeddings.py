@@ -3,7 +3,6 @@
 import numpy as np
 
 from aspiration.assess.embedding_model import EmbeddingModel
-from aspiration.assess.expert_features import phone_numbers
 from aspiration.evaluate.judgements import DOUBTED_BELOW
 
 # How many of the main components each map reads.
@@ -17,8 +16,8 @@ def _ridge(points: np.ndarray, targets: np.ndarray, shrinkage: float) -> np.ndar
     return np.linalg.solve(points.T @ points + shrinkage * np.eye(points.shape[1]), points.T @ targets)
 
 
-def _discriminants(points: np.ndarray, phones: np.ndarray) -> np.ndarray:
-    members = (phones == np.arange(len(phone_numbers()))[:, None]).astype(np.float32)
+def _discriminants(points: np.ndarray, phones: np.ndarray, count: int) -> np.ndarray:
+    members = (phones == np.arange(count)[:, None]).astype(np.float32)
     means = members @ points / (members.sum(axis=1, keepdims=True) + 1)
     spread = points - means[phones]
     covariance = spread.T @ spread / max(len(points), 1) + WITHIN_PHONE_FLOOR * np.eye(points.shape[1])
@@ -26,19 +25,20 @@ def _discriminants(points: np.ndarray, phones: np.ndarray) -> np.ndarray:
     return np.vstack([slopes, -0.5 * (means.T * slopes).sum(axis=0)])
 
 
-def _regressions(points: np.ndarray, phones: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def _regressions(points: np.ndarray, phones: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
     """Each phone's is one that all share, plus a correction from its own examples."""
     targets = scores - scores.sum() / max(len(scores), 1)
     shared = _ridge(points, targets, SHARED_SHRINKAGE)
     residues = targets - points @ shared
-    own = [_ridge(points[phones == n], residues[phones == n], OWN_SHRINKAGE) for n in range(len(phone_numbers()))]
+    own = [_ridge(points[phones == n], residues[phones == n], OWN_SHRINKAGE) for n in range(count)]
     return shared[:, None] + np.transpose(own)
 
 
 class EmbeddingLearner:
     """`targets` has each phone's score and then its sentence's, NaN where there is none."""
 
-    def __init__(self, embeddings: np.ndarray, phones: np.ndarray, targets: np.ndarray) -> None:
+    def __init__(self, embeddings: np.ndarray, phones: np.ndarray, targets: np.ndarray, phone_count: int = 40) -> None:
+        self._count = phone_count
         self._phones, self._targets, self._said = phones, targets, embeddings.any(axis=1)
         points = embeddings.astype(np.float32)
         self._mean, spread = points.mean(axis=0), points.std(axis=0) + 1e-4
@@ -58,10 +58,10 @@ class EmbeddingLearner:
         evened, known = points[:, :FOR_SCORES] * gains, ~np.isnan(targets[:, 1:])
         usual = np.nansum(targets[:, 1:], axis=0) / np.maximum(known.sum(axis=0), 1)
         sentences = _ridge(evened, np.nan_to_num(targets[:, 1:] - usual), len(points) + 1)
-        regressions = _regressions(evened[scored], phones[scored], targets[scored, 0])
+        regressions = _regressions(evened[scored], phones[scored], targets[scored, 0], self._count)
         sentences, regressions = (SCORE_GAIN * gains[:, None] * slopes for slopes in (sentences, regressions))
         shown = 0.5 * np.eye(FOR_SCORES, SHOWN) / self._sizes[:SHOWN]
-        discriminants = _discriminants(points[good], phones[good])
+        discriminants = _discriminants(points[good], phones[good], self._count)
         return EmbeddingModel(
             self._of_embeddings(np.hstack([shown, 2 * sentences])),
             self._of_embeddings(discriminants[:-1], discriminants[-1]),

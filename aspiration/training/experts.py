@@ -3,14 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from aspiration.assess.embedding_model import EmbeddingModel
 from aspiration.assess.expert_features import NEURAL, Features, expected_phones, expert_features
-from aspiration.assess.expert_model import SENTENCE_SCORES, ExpertModel
+from aspiration.assess.expert_model import FORMAT_1_VOCABULARY, SENTENCE_SCORES, ExpertModel
 from aspiration.assess.scorer import Scorer
 from aspiration.evaluate import planting
 from aspiration.evaluate.judgements import Judgement, read_judgements
@@ -20,6 +19,7 @@ from aspiration.training.embeddings import EmbeddingLearner
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.records import Utterance, evenly, seeded
 from baseline_mfcc.hmm import features as mfcc
+from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.words import Word
 from baseline_mfcc.train.sources import Source
@@ -48,8 +48,8 @@ class Rated(NamedTuple):
 def _rated(scorer: Scorer, judgements: Mapping[str, Judgement], utterance: Utterance) -> Rated:
     judged = judgements[utterance.id]
     words = scorer.lexicon.words(judged.text, judged.canonical)
-    reading = scorer.examiner.examine(mfcc.normalise(audio.load(utterance)), words, utterance.id)
-    found = expert_features(reading, scorer.norms, scorer.neural)
+    reading = scorer.read(audio.load(utterance), words, utterance.id)
+    found = expert_features(reading, scorer.norms, FORMAT_1_VOCABULARY, scorer.neural)
     return Rated(
         utterance.speaker, found, list(map(len, judged.canonical)), judged.phones, judged.words, judged.sentence
     )
@@ -58,7 +58,7 @@ def _rated(scorer: Scorer, judgements: Mapping[str, Judgement], utterance: Utter
 def _native(scorer: Scorer, strangers: Sequence[Utterance], utterance: Utterance) -> list[Rated]:
     """A native's first words with full marks, again with errors planted, and again under another prompt."""
     samples, rng = mfcc.normalise(audio.load(utterance)), seeded(utterance.id)
-    alignment = scorer.examiner.examine(samples, scorer.lexicon.words(utterance.text)).alignment
+    alignment = scorer.read(samples, scorer.lexicon.words(utterance.text)).alignment
     limit = rng.uniform(0.5, 1) * NATIVE_SECONDS
     kept = [word for n, word in enumerate(alignment.words) if (span := word.span()) and (span[1] < limit or not n)]
     if not kept:
@@ -69,10 +69,15 @@ def _native(scorer: Scorer, strangers: Sequence[Utterance], utterance: Utterance
     other = scorer.lexicon.words(strangers[int(rng.integers(len(strangers)))].text)[: len(kept)]
 
     def rate(words: Sequence[Word], phones: np.ndarray | float, marks: float) -> Rated:
-        reading = scorer.examiner.examine(samples, words)
+        reading = scorer.read(samples, words)
         lengths = [len(word.phones) for word in reading.alignment.words]
         targets = np.ones(sum(lengths)) * phones, np.full(len(lengths), marks), np.full(len(SENTENCE_SCORES), marks)
-        return Rated(utterance.speaker, expert_features(reading, scorer.norms, scorer.neural), lengths, *targets)
+        return Rated(
+            utterance.speaker,
+            expert_features(reading, scorer.norms, FORMAT_1_VOCABULARY, scorer.neural),
+            lengths,
+            *targets,
+        )
 
     rated = [rate([Word(t, (p,)) for t, p in zip(texts, spoken, strict=True)], 1, FULL_MARKS)]
     rated.append(rate(planted.words, np.where(planted.wrong, NO_MARKS, np.nan), np.nan))
@@ -127,7 +132,7 @@ def _train_member(inputs: np.ndarray, targets: np.ndarray, owners: np.ndarray, s
 
 def fit_experts(examples: Sequence[Rated], sources: Sequence[str], members: int = MEMBERS) -> ExpertModel:
     final, unseen = _learn_embeddings(examples) if NEURAL in sources else (None, [None] * len(examples))
-    model = ExpertModel([], list(sources), final)
+    model = ExpertModel([], list(sources), final, FORMAT_1_VOCABULARY)
     rows = [
         replace(model, embeddings=own).inputs(example.features, example.word_lengths)[:LONGEST]
         for example, own in zip(examples, unseen, strict=True)
@@ -147,9 +152,9 @@ def fit_experts(examples: Sequence[Rated], sources: Sequence[str], members: int 
     return model
 
 
-def learn_experts(sources: Sequence[Source], folder: Path, neural: bool, jobs: Jobs) -> ExpertModel:
+def learn_experts(sources: Sequence[Source], model: Model, neural: bool, jobs: Jobs) -> ExpertModel:
     """From a rated corpus, and any others as natives."""
-    scorer = Scorer("en", model=folder, detector="neural" if neural else "contour")
+    scorer = Scorer("en", model=model, detector="neural" if neural else "contour")
     rate = partial(_rated, scorer, read_judgements(sources[0].corpus))
     examples = [rated for _, rated in sources[0].corpus.process(rate, jobs, "Gathering evidence")]
     wanted = max(1, round(NATIVE_SHARE * len(examples)))

@@ -81,7 +81,7 @@ def label_frames(sources: Sequence[Source], model: Model, doubts: Doubts, jobs: 
     """
     labelled = []
     for corpus, lexicon in sources:
-        label = partial(_label, model, lexicon, load_accent(lexicon.language.code, can_say=model.has), doubts)
+        label = partial(_label, model, lexicon, load_accent(lexicon.language.folder, can_say=model.has), doubts)
         found = [own for _, own in corpus.process(label, jobs, f"Labelling {corpus.name}")]
         weight = max(1, sum(len(own.pdfs) for own in found)) ** -0.6
         labelled += [own._replace(weight=weight, speaker=f"{corpus.path}/{own.speaker}") for own in found]

@@ -30,7 +30,8 @@ FIRST_ROUND = 0.2  # share of the steps before realigning
 FEWEST_STEPS = 50
 ENCODER_LAYERS, ADAPTER_RANK, PROJECTED = (2, 4, 6), 32, 192
 ENCODER_HEAD = [Conv(256, 3), Conv(256, 3), Conv(256, 3, 2)]
-ENCODER_BATCH_FRAMES, ENCODER_FRAMES = 9600, (100, 150, 200, 300, 400, 600, 1200)
+GPU_BATCH_FRAMES, CPU_BATCH_FRAMES = 9600, 2400
+ENCODER_FRAMES = (100, 150, 200, 300, 400, 600, 1200)
 ENCODER_RATE = 0.001
 RARITY = 0.3  # a state's errors weigh its frequency to the minus this, so that rare aspirates are learned
 
@@ -48,10 +49,10 @@ def _compact_batch(crops: Crops, seed: int, step: int) -> tuple[np.ndarray, np.n
     return crops.batch(COMPACT_CROPS, int(rng.choice(COMPACT_FRAMES)), compact_inputs, rng)
 
 
-def _encoder_batch(crops: Crops, step: int) -> tuple[np.ndarray, np.ndarray]:
+def _encoder_batch(crops: Crops, size: int, step: int) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(step)
     frames = int(rng.choice(ENCODER_FRAMES))
-    return crops.batch(ENCODER_BATCH_FRAMES // frames, frames, whisper_inputs, rng)
+    return crops.batch(size // frames, frames, whisper_inputs, rng)
 
 
 def _has_gpu() -> bool:
@@ -119,6 +120,7 @@ def learn_encoder(sources: Sequence[Source], model: Model, epochs: float, jobs: 
     weights, log_priors = _state_weights(crops, states)
     torch.manual_seed(0)
     whisper = AdaptedWhisper(pretrained, ENCODER_LAYERS, ADAPTER_RANK, [*ENCODER_HEAD, Conv(states, 1)], PROJECTED)
-    steps = max(1, round(epochs * crops.frames / ENCODER_BATCH_FRAMES))
-    fit_with_torch(whisper, partial(_encoder_batch, crops), weights, steps, ENCODER_RATE, jobs.count)
+    size = GPU_BATCH_FRAMES if _has_gpu() else CPU_BATCH_FRAMES
+    steps = max(1, round(epochs * crops.frames / size))
+    fit_with_torch(whisper, partial(_encoder_batch, crops, size), weights, steps, ENCODER_RATE, jobs.count)
     return whisper.arrays() | {"log_priors": log_priors, "units": np.array(model.inventory())}

@@ -1,12 +1,13 @@
 """Native speakers' norms: phone durations, pace, pitch range, the cues of stress, and plosives' measures."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from aspiration import bundled
 from aspiration.align.aligner import Aligner
 from aspiration.assess.prosody import Norms, Prosody, duration_keys, length, measure_prosody
 from aspiration.measurements import Measurements, measure
@@ -16,18 +17,20 @@ from baseline_mfcc.hmm.alignment import Alignment
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.phones import is_vowel
+from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.train.sources import Source
 
-MOST_UTTERANCES = 400
+T = TypeVar("T")
+MOST_UTTERANCES = 400  # of each language
 FEWEST_EXAMPLES = 8
 PLOSIVE_MEASURES = ("lag_vot_ms", "h1_h2_db")
 PERCENTILES = (5, 25, 50, 75, 95)
 SUMMARISED = ("tempo", "unevenness", "pause_share", "pitch_range_st")
 
 
-def _measure(aligner: Aligner, norms: Norms, utterance: Utterance) -> tuple[Alignment, Prosody, Measurements]:
+def _measure(norms: Norms, aligner: Aligner, utterance: Utterance) -> tuple[Prosody, Measurements]:
     speech = aligner(utterance)
-    return speech.alignment, measure_prosody(speech.samples, speech.alignment, norms), measure(speech, brief=True)
+    return measure_prosody(speech.samples, speech.alignment, norms), measure(speech, brief=True)
 
 
 def _log_durations(alignments: Sequence[Alignment]) -> dict[str, float]:
@@ -76,20 +79,37 @@ def _plosives(measured: Sequence[Measurements]) -> dict[str, Any]:
     return norms
 
 
-def learn_norms(sources: Sequence[Source], model: Model, jobs: Jobs) -> dict[str, Any]:
-    """By language. One that has no stress in its lexicon borrows the cues' weights from one that has."""
-    languages = {}
+def _over_corpora(
+    sources: Sequence[Source], model: Model, function: Callable[[Aligner, Utterance], T], jobs: Jobs, label: str
+) -> list[T]:
+    found = []
     for corpus, lexicon in sources:
-        aligner, chosen = Aligner(model, lexicon), evenly(corpus.usable(), MOST_UTTERANCES)
-        aligned = [found for _, found in corpus.process(partial(_align, aligner), jobs, "Durations", chosen)]
-        norms: dict[str, Any] = {"log_durations": _log_durations(aligned)}
-        found = [own for _, own in corpus.process(partial(_measure, aligner, norms), jobs, "Norms", chosen)]
-        figures = [prosody.figures() for _, prosody, _ in found]
-        for name in SUMMARISED:
-            values = [own[name] for own in figures]
-            norms[name] = [round(float(np.mean(values)), 3), round(float(np.std(values)), 3) + 0.01]
-        norms["stress_weights"] = _stress_weights([prosody for _, prosody, _ in found])
-        languages[lexicon.language.code] = norms | {"plosives": _plosives([own for _, _, own in found])}
+        chosen = evenly(corpus.usable(), MOST_UTTERANCES // len(sources) + 1)
+        each = partial(function, Aligner.as_in_scoring(model, lexicon))
+        found += [own for _, own in corpus.process(each, jobs, label, chosen)]
+    if not found:
+        raise InputError(f"No utterance of {sources[0].corpus.path} could be aligned. Run `aspiration check` on it.")
+    return found
+
+
+def _language_norms(sources: Sequence[Source], model: Model, jobs: Jobs) -> dict[str, Any]:
+    norms: dict[str, Any] = {"log_durations": _log_durations(_over_corpora(sources, model, _align, jobs, "Durations"))}
+    found = _over_corpora(sources, model, partial(_measure, norms), jobs, "Norms")
+    figures = [prosody.figures() for prosody, _ in found]
+    for name in SUMMARISED:
+        values = [own[name] for own in figures]
+        norms[name] = [round(float(np.mean(values)), 3), round(float(np.std(values)) + 0.01, 3)]
+    norms["stress_weights"] = _stress_weights([prosody for prosody, _ in found])
+    norms["plosives"] = _plosives([measured for _, measured in found])
+    return norms | {"learned_for": bundled.phones_checksum(model.folder)}
+
+
+def learn_norms(sources: Sequence[Source], model: Model, jobs: Jobs) -> dict[str, Any]:
+    """By language, from all its corpora. One with no stress in its lexicon borrows another's weights for the cues."""
+    by_language = defaultdict(list)
+    for source in sources:
+        by_language[source.lexicon.language.code].append(source)
+    languages = {code: _language_norms(own, model, jobs) for code, own in by_language.items()}
     shared = next((norms["stress_weights"] for norms in languages.values() if norms["stress_weights"]), [1, 0.1, 0])
     return {code: norms | {"stress_weights": norms["stress_weights"] or shared} for code, norms in languages.items()}
 

@@ -12,17 +12,19 @@ import numpy as np
 
 from aspiration import bundled
 from aspiration.acoustics.learned_landmarks import LandmarkModel
-from aspiration.align.encoder_model import ENCODER_FILE
+from aspiration.align.encoder_model import ENCODER_FILE, EncoderModel
 from aspiration.align.hybrid import NETWORK_FILE
-from aspiration.align.loading import own_model
+from aspiration.align.loading import own_model, with_encoder
+from aspiration.assess.verdict_model import verdicts_file
 from aspiration.detectors.mfcc_hmm import MfccHmm
-from aspiration.detectors.registry import detector_file, trainable
+from aspiration.detectors.registry import code_version, detector_file, trainable
 from aspiration.evaluate.judgements import SCORES_FILE, doubted_phones
 from aspiration.nets.layers import save_arrays
 from aspiration.training import detectors, experts, hybrid_training
 from aspiration.training import landmarks as landmark_learning
 from aspiration.training.landmark_marks import read_marked
 from aspiration.training.norms import learn_norms
+from aspiration.training.verdicts import learn_verdicts
 from baseline_mfcc.corpus.kaldi_dir import write_kaldi_dir
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.records import evenly, write_failures
@@ -157,7 +159,7 @@ def detector(sources: Sequence[Source], folder: Path, name: str, jobs: Jobs, ove
         )
         save_arrays(draft / detector_file(name), arrays)
 
-    _stage(folder, detector_file(name), sources, MEASURING, None, run, overwrite)
+    _stage(folder, detector_file(name), sources, MEASURING, code_version(kind), run, overwrite)
 
 
 def norms(sources: Sequence[Source], folder: Path, jobs: Jobs, overwrite: bool = False) -> None:
@@ -184,12 +186,37 @@ def streams(sources: Sequence[Source], folder: Path, jobs: Jobs, overwrite: bool
     _stage(folder, STREAMS_FOLDER, sources, ACOUSTIC, None, run, overwrite)
 
 
-def scores(sources: Sequence[Source], folder: Path, neural: bool, jobs: Jobs, overwrite: bool = False) -> None:
-    path, rated = folder / bundled.experts_file("en", neural), sources[0].corpus.path / SCORES_FILE
-    needs = [*MEASURING, bundled.NORMS_FILE, detector_file("neural" if neural else "contour")]
+def verdicts(
+    sources: Sequence[Source],
+    natives: Sequence[Source],
+    folder: Path,
+    scored_by: str,
+    jobs: Jobs,
+    overwrite: bool = False,
+) -> None:
+    """`scored_by` is `gmm`, `network`, or `best` for whatever `score` would use."""
+    model = Model(folder) if scored_by == "gmm" else own_model(folder)
+    model = with_encoder(model) if scored_by == "best" else model
+    name = verdicts_file(model, sources[0].lexicon.language)
+    needs = [*MEASURING, detector_file("contour"), *[ENCODER_FILE] * isinstance(model, EncoderModel)]
+
+    def run(draft: Path) -> None:
+        save_arrays(draft / name, learn_verdicts(sources, natives, model, jobs).arrays())
+
+    _stage(folder, name, [*sources, *natives], needs, len(sources), run, overwrite)
+
+
+def scores(
+    sources: Sequence[Source], folder: Path, neural: bool, compact: bool, jobs: Jobs, overwrite: bool = False
+) -> None:
+    on_encoder = (folder / ENCODER_FILE).exists() and not (compact or neural)
+    path = folder / bundled.experts_file("en", "encoder" if on_encoder else "neural" if neural else "")
+    rated = sources[0].corpus.path / SCORES_FILE
+    needs = [*MEASURING, ENCODER_FILE, bundled.NORMS_FILE, detector_file("neural" if neural else "contour")]
 
     def run(draft: Path) -> None:
         with _model_without(path.name, folder, draft) as copy:
-            save_arrays(draft / path.name, experts.learn_experts(sources, copy, neural, jobs).arrays())
+            model = EncoderModel(copy) if on_encoder else own_model(copy)
+            save_arrays(draft / path.name, experts.learn_experts(sources, model, neural, jobs).arrays())
 
     _stage(folder, path.name, sources, needs, rated.exists() and file_digest(rated), run, overwrite)

@@ -1,6 +1,7 @@
 """Fit an acoustic network with torch, on a GPU if there is one. Needs the `neural` extra."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -28,6 +29,12 @@ class _Steps(Dataset):
         return inputs.astype(np.float16), pdfs
 
 
+def _processor_has_bfloat16() -> bool:
+    """Such a processor multiplies five times as fast in it; any other, far more slowly."""
+    information = Path("/proc/cpuinfo")
+    return information.exists() and "avx512_bf16" in information.read_text()
+
+
 def fit_with_torch(
     model: torch.nn.Module, draw: Draw, state_weights: np.ndarray, steps: int, rate: float, workers: int
 ) -> None:
@@ -36,13 +43,17 @@ def fit_with_torch(
     device = "cuda" if on_gpu else "cpu"
     loader = DataLoader(_Steps(draw, steps), batch_size=None, num_workers=workers, multiprocessing_context="fork")
     batches = iter(loader)  # before CUDA starts, which does not survive a fork
+    in_half = on_gpu or _processor_has_bfloat16()
     model.to(device).train()
+    for parameter in model.parameters():
+        if in_half and not parameter.requires_grad:
+            parameter.data = parameter.data.bfloat16()
     weights = torch.tensor(state_weights, dtype=torch.float32, device=device)
     learned = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(learned, rate, betas=(0.9, 0.98), weight_decay=DECAY, fused=on_gpu)
+    optimiser = torch.optim.AdamW(learned, rate, betas=(0.9, 0.98), weight_decay=DECAY, fused=True)
     for step, (inputs, pdfs) in enumerate(track(batches, "Steps", steps), 1):
         optimiser.param_groups[0]["lr"] = rate * min(step / (WARM_UP * steps), 1 - (step - 1) / steps)
-        with torch.autocast(device, torch.bfloat16, enabled=on_gpu):
+        with torch.autocast(device, torch.bfloat16, enabled=in_half):
             logits = model(inputs.to(device).float())
         targets = pdfs.to(device).flatten()
         loss = F.cross_entropy(

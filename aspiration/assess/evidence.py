@@ -1,0 +1,220 @@
+"""From audio to one row of evidence for each phone. verdicts.py judges the rows, and scores.py adds them up."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from aspiration.align.aligner import Aligner
+from aspiration.align.hybrid import HybridModel
+from aspiration.align.tokens import Plosive, Speech
+from aspiration.assess import cues
+from aspiration.assess.fits import Fits, Fitter, Heard
+from aspiration.assess.record_types import Source
+from aspiration.assess.verdict_model import VerdictModel
+from aspiration.detectors.base import Calibrated
+from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment, SpokenPhone
+from baseline_mfcc.hmm.listening import silence_pauses
+from baseline_mfcc.hmm.model import Model
+from baseline_mfcc.hmm.user_alignments import project
+from baseline_mfcc.lexicon.phones import aspiration_pair
+from baseline_mfcc.lexicon.variants import Accent
+from baseline_mfcc.lexicon.words import Lexicon, Word
+
+UNASPIRATED_MARK = "˭"
+INSERTION = "insertion"
+LEAST_SPEECH_FRAMES = 8
+SOURCES: dict[str, Source] = {"aspiration": "aspiration", cues.DELETION: "presence"}
+
+
+class Suspicion(NamedTuple):
+    """One error that the phone may hold."""
+
+    heard: str | None  # None: no phone at all
+    kind: str  # of lang/confusions.tsv, or near, near_vowel, far, deletion or insertion
+    log_odds: float
+    source: Source
+
+
+class Aspiration(NamedTuple):
+    plosive: Plosive
+    log_ratio: float  # of aspirated over unaspirated, from the audio alone
+    unsure: float  # half the width of the band around 0 that gives no verdict
+
+
+@dataclass(frozen=True)
+class PhoneEvidence:
+    phone: AlignedPhone
+    suspicions: tuple[Suspicion, ...] = ()
+    aspiration: Aspiration | None = None
+    twin: tuple[Suspicion, ...] | None = None  # the suspicions of the other half of its geminate
+    guessed: bool = False  # the word's pronunciation was only guessed from its spelling
+    narrowband: bool = False  # the recording has nothing above a telephone's band
+
+    def with_any_aspiration(self) -> "PhoneEvidence":
+        """For a target accent in which either form is right."""
+        if not self.aspiration:
+            return self
+        others = tuple(suspicion for suspicion in self.suspicions if suspicion.kind != "aspiration")
+        either = self.aspiration._replace(plosive=replace(self.aspiration.plosive, aspirated=None))
+        return replace(self, suspicions=others, aspiration=either)
+
+
+class WordEvidence(NamedTuple):
+    phones: list[PhoneEvidence]  # one for each expected phone
+    added: list[PhoneEvidence]
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What is measured about a reading, before anything is weighed."""
+
+    words: Sequence[Word]
+    speech: Speech
+    heard: Heard
+    fits: Fits
+    band: cues.Band
+    plosive_rows: list[int]  # of `fits`, for each of the speech's plosives
+    detected: np.ndarray  # the contour detector's log ratio for each of them
+
+    def candidates(self) -> cues.Candidates:
+        detected = np.zeros(len(self.fits.phones))
+        detected[self.plosive_rows] = self.detected
+        return cues.error_candidates(self.speech.alignment, self.fits, detected, self.band)
+
+    def aspiration_cues(self) -> np.ndarray:
+        return cues.aspiration_cues(self.speech.plosives, self.fits.aspiration[self.plosive_rows], self.detected)
+
+    @property
+    def has_speech(self) -> bool:
+        return self.heard.speech_frames >= LEAST_SPEECH_FRAMES
+
+
+def spoken_rows(alignment: Alignment) -> list[list[int | None]]:
+    """For each word, where its expected phones and then its added ones stand among all that were spoken."""
+    rows, first = [], 0
+    for word in alignment.words:
+        spoken = word.spoken()
+        rows.append(
+            [first + spoken.index(p) if isinstance(p, SpokenPhone) else None for p in word.phones + word.inserted]
+        )
+        first += len(spoken)
+    return rows
+
+
+class Examiner:
+    """Decodes which variant of a prompt was said, and gathers the evidence about each phone.
+
+    `predicts` says that the accent's errors are this learner's own likely ones: a first language's, or a user's list.
+    """
+
+    def __init__(self, model: Model, lexicon: Lexicon, accent: Accent, contour: Calibrated, predicts: bool) -> None:
+        self.model, self.aligner, self.fitter = (
+            model,
+            Aligner(model, lexicon, accent=accent),
+            Fitter(model, lexicon, accent),
+        )
+        self.phonemic = lexicon.language.aspiration == "phonemic"
+        self._contour, self._predicts = contour, predicts
+
+    def hear(self, samples: np.ndarray, utt: str = "") -> Heard:
+        """`samples` come from `features.normalise`."""
+        evidence = self.model.listen(samples, utt)
+        if not isinstance(self.model, HybridModel):  # which passes over pauses by itself
+            evidence = silence_pauses(self.model, samples, evidence)
+        return self.fitter.hear(evidence)
+
+    def observe(
+        self, samples: np.ndarray, heard: Heard, words: Sequence[Word], given: Alignment | None = None
+    ) -> Observation:
+        """`given` is a user's alignment, to use in place of decoding."""
+        alignment = project(given, words) if given else self.aligner.find(words, samples, self.model, heard.evidence)
+        speech = self.aligner.speech(samples, alignment)
+        if not self.phonemic:
+            speech = replace(speech, plosives=[plosive for plosive in speech.plosives if plosive.aspirated is not None])
+        rows = spoken_rows(alignment)
+        plosive_rows = [row for p in speech.plosives if (row := rows[p.word_index][p.phone_index]) is not None]
+        detected = np.nan_to_num(self._contour.log_ratios(speech))
+        fits = self.fitter.fit(alignment, heard)
+        return Observation(words, speech, heard, fits, cues.measure_band(samples), plosive_rows, detected)
+
+    def weigh(self, seen: Observation, weights: VerdictModel, detector: Calibrated | None = None) -> list[WordEvidence]:
+        """A `detector` replaces the fusion of the acoustic model and the contour detector."""
+        aspirations = dict(zip(seen.plosive_rows, self._aspirations(seen, weights, detector), strict=True))
+        suspicions = self._suspicions(seen, weights)
+        for at, found in aspirations.items():
+            if not self.phonemic and found.plosive.aspirated:
+                log_odds = weights.aspiration_offset - found.log_ratio
+                suspicions[at].append(
+                    Suspicion(found.plosive.phone + UNASPIRATED_MARK, "aspiration", log_odds, "aspiration")
+                )
+        words = []
+        alignment = seen.speech.alignment
+        for word, aligned, rows in zip(seen.words, alignment.words, spoken_rows(alignment), strict=True):
+            evidence = [
+                PhoneEvidence(phone, guessed=word.guessed, narrowband=seen.band.narrow)
+                for phone in aligned.phones + aligned.inserted
+            ]
+            for index, row in enumerate(rows):
+                if row is not None:
+                    added = index >= len(aligned.phones)
+                    own = _as_added(seen.fits, row) if added else tuple(suspicions[row])
+                    evidence[index] = replace(evidence[index], suspicions=own, aspiration=aspirations.get(row))
+            expected = _with_twins(evidence[: len(aligned.phones)])
+            for index in _open_aspiration(word, aligned):
+                expected[index] = expected[index].with_any_aspiration()
+            words.append(WordEvidence(expected, evidence[len(aligned.phones) :]))
+        return words
+
+    def _aspirations(self, seen: Observation, weights: VerdictModel, detector: Calibrated | None) -> list[Aspiration]:
+        if detector:
+            ratios, unsure = np.nan_to_num(detector.log_ratios(seen.speech)), detector.unsure
+        elif self.phonemic:
+            ratios, unsure = seen.aspiration_cues() @ weights.fusion, weights.unsure
+        else:  # the acoustic model has one set of states for English /p/, aspirated or not
+            ratios, unsure = seen.detected, self._contour.unsure
+        return [
+            Aspiration(plosive, ratio, unsure)
+            for plosive, ratio in zip(seen.speech.plosives, ratios.tolist(), strict=True)
+        ]
+
+    def _suspicions(self, seen: Observation, weights: VerdictModel) -> dict[int, list[Suspicion]]:
+        """By row of `seen.fits`."""
+        candidates, fits = seen.candidates(), seen.fits
+        odds = weights.error_odds(candidates.cues, candidates.kinds).tolist()
+        suspicions = defaultdict(list)
+        for row, heard, kind, log_odds in zip(
+            candidates.rows.tolist(), candidates.heard, candidates.kinds, odds, strict=True
+        ):
+            listed = self._predicts and any(fits.labels[index] == heard for index in fits.contests[row].listed)
+            source: Source = "rule" if listed else SOURCES.get(kind, "goodness")
+            suspicions[row].append(Suspicion(heard, kind, log_odds, source))
+        return suspicions
+
+
+def _as_added(fits: Fits, row: int) -> tuple[Suspicion, ...]:
+    """An added phone is an error as surely as it is there."""
+    phone = fits.phones[row]
+    return () if phone.accepted else (Suspicion(phone.said, INSERTION, -float(fits.absence[row]), "presence"),)
+
+
+def _open_aspiration(word: Word, aligned: AlignedWord) -> list[int]:
+    """The phones that another of the word's pronunciations has with the other aspiration, as Roman ch has च and छ."""
+    found = aligned.pronunciation().phones
+    plain = list(map(aspiration_pair, found))
+    alike = [other.phones for other in word.pronunciations if list(map(aspiration_pair, other.phones)) == plain]
+    return [index for index, phone in enumerate(found) if any(other[index] != phone for other in alike)]
+
+
+def _with_twins(phones: list[PhoneEvidence]) -> list[PhoneEvidence]:
+    twinned = list(phones)
+    for index, (first, second) in enumerate(pairwise(phones)):
+        if aspiration_pair(first.phone.phone) == aspiration_pair(second.phone.phone):
+            # The first half is never released, so it has no aspiration to judge.
+            closed = tuple(suspicion for suspicion in first.suspicions if suspicion.kind != "aspiration")
+            twinned[index] = replace(first, suspicions=closed, twin=second.suspicions)
+            twinned[index + 1] = replace(second, twin=closed)
+    return twinned

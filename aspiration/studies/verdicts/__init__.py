@@ -1,0 +1,1 @@
+"""`study verdicts`: how often natives are marked wrong, and how many planted errors are found."""

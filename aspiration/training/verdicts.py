@@ -1,0 +1,106 @@
+"""Learn a model's verdicts: weights from one set of natives, and limits from how many words of another they mark."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from aspiration.align.confusions import FAR, NEAR, NEAR_VOWEL, learner_confusions
+from aspiration.assess.cues import DELETION
+from aspiration.assess.scorer import Scorer
+from aspiration.assess.verdict_model import STRICTNESSES, VerdictModel, acoustic_checksum
+from aspiration.evaluate.swaps import CONSONANT_KINDS
+from aspiration.evaluate.word_marks import UNREACHABLE, limits_for, plant_words, word_marks
+from aspiration.training import verdict_fitting
+from aspiration.training.verdict_examples import Examples, Gatherer
+from baseline_mfcc.corpus import audio
+from baseline_mfcc.corpus.records import Utterance, evenly, seeded
+from baseline_mfcc.hmm import features
+from baseline_mfcc.hmm.model import Model
+from baseline_mfcc.kaldi.jobs import Jobs
+from baseline_mfcc.runtime.errors import InputError
+from baseline_mfcc.train.sources import Source
+
+MOST_UTTERANCES = 240  # of each corpus
+
+
+def _scorer(source: Source, model: Model, verdicts: VerdictModel) -> Scorer:
+    return Scorer(source.lexicon.language.folder, model=model, verdicts=verdicts)
+
+
+def _blank(kinds: list[str]) -> VerdictModel:
+    return VerdictModel(kinds, [], np.zeros(0), 0, 0, [], dict.fromkeys(STRICTNESSES, UNREACHABLE))
+
+
+def gather(sources: Sequence[Source], model: Model, jobs: Jobs) -> list[Examples]:
+    examples = []
+    for source in sources:
+        corpus, scorer = source.corpus, _scorer(source, model, _blank([]))
+        readable = corpus.process(
+            partial(_prompt, scorer), Jobs(1), "Prompts", evenly(corpus.usable(), MOST_UTTERANCES)
+        )
+        chosen = [utterance for utterance, _ in readable]
+        gatherer = Gatherer(scorer.examiner, [utterance.text for utterance in chosen])
+        examples += [own for _, own in corpus.process(gatherer, jobs, f"Planting in {corpus.name}", chosen)]
+    return examples
+
+
+def _prompt(scorer: Scorer, utterance: Utterance) -> None:
+    """Raises for a prompt that cannot be read, which then serves no other utterance as a wrong prompt."""
+    scorer.lexicon.words(utterance.text)
+
+
+def fit_weights(examples: Sequence[Examples], phonemic: bool) -> VerdictModel:
+    kinds = [*dict.fromkeys(learner_confusions().values()), NEAR, NEAR_VOWEL, FAR, DELETION]
+    phones = [own for example in examples for own in example.phones]
+    matches = [own for example in examples for own in example.matches]
+    if len({true for _, true in matches}) < 2:
+        raise InputError("Too few readings: the verdicts need natives reading several different prompts. Add speech.")
+    model = replace(
+        _blank(kinds), errors=verdict_fitting.fit_errors(phones, kinds), match=verdict_fitting.fit_match(matches)
+    )
+    if not phonemic:
+        return model
+    fusion, unsure = verdict_fitting.fit_fusion([own for example in examples for own in example.plosives])
+    return replace(model, fusion=fusion, unsure=unsure)
+
+
+def _odds(scorer: Scorer, utterance: Utterance) -> tuple[list[float], list[float]]:
+    """Those at which its own words are marked, and words with a planted consonant error."""
+    samples, words = features.normalise(audio.load(utterance)), scorer.lexicon.words(utterance.text, utterance.phones)
+    heard = scorer.examiner.hear(samples, utterance.id)
+    prompt, planted = plant_words(words, scorer.lexicon.phones(), CONSONANT_KINDS, seeded(utterance.id))
+    right, wrong = (word_marks(scorer, scorer.examiner.observe(samples, heard, own)) for own in (words, prompt))
+    return [mark.odds for mark in right], [wrong[index].odds for index in planted]
+
+
+def _share_above(limit: float, groups: Sequence[np.ndarray]) -> float:
+    return float(np.mean([np.mean(odds > limit) for odds in groups if len(odds)] or np.nan))
+
+
+def set_limits(weights: VerdictModel, natives: Sequence[Source], model: Model, jobs: Jobs) -> VerdictModel:
+    """Each corpus counts the same, so that a few single words weigh as much as many sentences."""
+    right, wrong = [], []
+    for source in natives:
+        corpus, odds = source.corpus, partial(_odds, _scorer(source, model, weights))
+        chosen = evenly(corpus.usable(), MOST_UTTERANCES)
+        if found := [own for _, own in corpus.process(odds, jobs, f"Marking {corpus.name}", chosen)]:
+            right.append(np.concatenate([own for own, _ in found]))
+            wrong.append(np.concatenate([own for _, own in found]))
+    if not right:
+        raise InputError("No reading of --natives could be scored. Check the corpora with `aspiration check`.")
+    limits = {}
+    for name in STRICTNESSES:
+        own = limits_for(right, name)
+        marked, found_share = (_share_above(own.wrong, side) for side in (right, wrong))
+        limits[name] = own._replace(natives_marked=marked, errors_found=found_share)
+    return replace(weights, limits=limits)
+
+
+def learn_verdicts(sources: Sequence[Source], natives: Sequence[Source], model: Model, jobs: Jobs) -> VerdictModel:
+    phonemic = {source.lexicon.language.aspiration == "phonemic" for source in (*sources, *natives)}
+    if len(phonemic) > 1:
+        raise InputError("English has verdicts of its own. Learn them apart from the other languages'.")
+    weights = fit_weights(gather(sources, model, jobs), phonemic.pop())
+    return replace(set_limits(weights, natives, model, jobs), learned_for=acoustic_checksum(model))
