@@ -8,7 +8,11 @@ from baseline_mfcc.lexicon.words import Word
 
 
 def listed_words(words: Sequence[Word]) -> list[dict[str, Any]]:
-    return [{"text": word.text, "pronunciations": [list(p.phones) for p in word.pronunciations]} for word in words]
+    listed = []
+    for word in words:
+        distinct = dict.fromkeys(form.phones for form in word.pronunciations)  # some differ only in stress
+        listed.append({"text": word.text, "pronunciations": [list(phones) for phones in distinct]})
+    return listed
 
 
 def pronounce(text: str, lang: str, *, model: File | None = None, lexicon: File | None = None) -> list[dict[str, Any]]:

@@ -27,12 +27,12 @@ def measure(
     """Measure each plosive's landmarks, VOT and acoustic-phonetic features: tokens.csv, ark and TextGrids."""
     from aspiration.align.aligner import Aligner
     from aspiration.batch.measuring import measure_corpus
-    from aspiration.cli.runs import corpus_run, entries
+    from aspiration.cli.runs import corpus_run
     from baseline_mfcc.lexicon.words import Lexicon
 
     with corpus_run("measure", corpus, lang, out, nj, cmd, max_failed, overwrite, allow_commands) as run:
         if alignments:
-            aligner = Aligner(run.alignments(alignments, phone_map), Lexicon(lang, entries(lexicon)))
+            aligner = Aligner(run.alignments(alignments, phone_map), Lexicon.from_file(lang, lexicon))
         else:
             aligner = Aligner(*run.model(model, lexicon, phone_map))
         count = measure_corpus(run.corpus, aligner, run.output, run.jobs)

@@ -55,6 +55,8 @@ def test_unusable_audio_is_named(audio, cause):
 def test_pronounce():
     assert aspiration.pronounce("थाली!", "hi") == [{"text": "थाली", "pronunciations": [["t̪ʰ", "aː", "l", "iː"]]}]
     assert len(aspiration.pronounce("read", "en")[0]["pronunciations"]) == 2
+    forms = aspiration.pronounce("permit", "en")[0]["pronunciations"]
+    assert len(set(map(tuple, forms))) == len(forms)
 
 
 def test_a_lexicon_overrides_pronunciations(tmp_path):

@@ -75,7 +75,7 @@ def _train_hmm(sources: Sequence[Source], jobs: Jobs, job: _HmmJob) -> None:
     if options.phones != "broad":
         supported = sum(example.frames for example in examples) // FRAMES_FOR_A_GAUSSIAN_IN_EACH_STATE
         options = replace(options, gaussians_per_state=int(np.clip(supported, 2, options.gaussians_per_state)))
-    train_examples(examples, sources, folder, options, jobs)
+    train_examples(examples, sources, folder, replace(options, one_shard=True), jobs)
 
 
 def _train_hmms(
