@@ -1,10 +1,15 @@
-"""Pages are tested in a real Chromium, whose microphone plays a demo recording."""
+"""Pages are tested in a real Chromium, whose microphone plays a demo recording, and in a real Firefox."""
 
+import io
 import shutil
+import subprocess
+import sys
+import unicodedata
 from pathlib import Path
 
 import numpy as np
 import pytest
+from marionette import start_firefox
 
 from baseline_mfcc.corpus.audio import RATE, read_audio, wav_bytes
 
@@ -15,6 +20,43 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 def spoken(demo) -> tuple[Path, str]:
     """A recording and its prompt."""
     return demo / "audio/f1-07.opus", "तुलसी थाली खूबी पीछडा"
+
+
+@pytest.fixture(scope="session")
+def pdf_pages():
+    """`pdf_pages(data)` is each page's text, without ligatures and with single spaces."""
+    reader = pytest.importorskip("pypdf").PdfReader
+
+    def read(data):
+        texts = (unicodedata.normalize("NFKC", page.extract_text()) for page in reader(io.BytesIO(data)).pages)
+        return [" ".join(text.split()) for text in texts]
+
+    return read
+
+
+@pytest.fixture(scope="module")
+def serve():
+    """`serve(*options)` starts `aspiration serve` on a free port, and returns its address."""
+    servers = []
+
+    def start(*options):
+        command = [sys.executable, "-m", "aspiration", "serve", "--port", "0", *map(str, options)]
+        servers.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        return servers[-1].stdout.readline().split()[2]
+
+    yield start
+    for server in servers:
+        server.terminate()
+        server.communicate()
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not program:
+        pytest.skip("needs Firefox on PATH")
+    with start_firefox(program, tmp_path_factory.mktemp("firefox")) as started:
+        yield started
 
 
 # Not for the session: while Playwright's event loop runs, no other test can start one.
@@ -36,8 +78,8 @@ def visit(browser):
     """`visit(url)` is a page. The test fails if its scripts do, or if it asks for anything outside `url`."""
     faults, contexts = [], []
 
-    def open_page(url, width=1200, **options):
-        contexts.append(browser.new_context(viewport={"width": width, "height": 800}, **options))
+    def open_page(url, width=1200, height=800, **options):
+        contexts.append(browser.new_context(viewport={"width": width, "height": height}, **options))
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))

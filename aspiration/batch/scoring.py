@@ -1,6 +1,7 @@
 """A corpus into scores.jsonl, speakers.csv, TextGrids and report.html."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -27,20 +28,24 @@ class References:
     """A model speaker's readings: one recording for every utterance, or a corpus matched by prompt."""
 
     def __init__(self, path: Path, lexicon: Lexicon, allow_commands: bool = False) -> None:
-        self._lexicon, self._by_prompt = lexicon, dict[str, Utterance]()
+        self._lexicon = lexicon
+        self.by_prompt: dict[str, Utterance] = {}
         self._only = audio.read_audio(path) if path.suffix.lower() in audio.AUDIO_SUFFIXES else None
-        for utterance in read_corpus(path, allow_commands=allow_commands).utterances if self._only is None else ():
+        if self._only is not None:
+            return
+        for utterance in read_corpus(path, allow_commands).utterances:
             try:
-                self._by_prompt.setdefault(self._key(utterance), utterance)
+                self.by_prompt.setdefault(self.key(utterance.text, utterance.phones), utterance)
             except UtteranceError:
                 continue  # a learner with the same prompt fails for the same reason, and is told so
 
-    def _key(self, utterance: Utterance) -> str:
-        return " ".join(word.text.casefold() for word in self._lexicon.words(utterance.text, utterance.phones))
+    def key(self, prompt: str, phones: Sequence[Sequence[str]] | None = None) -> str:
+        """The prompt without its case and punctuation."""
+        return " ".join(word.text.casefold() for word in self._lexicon.words(prompt, phones))
 
     def samples_for(self, utterance: Utterance) -> np.ndarray | None:
         """None where the model speaker did not read the prompt: native norms serve there."""
-        found = self._by_prompt.get(self._key(utterance))
+        found = self.by_prompt.get(self.key(utterance.text, utterance.phones))
         return audio.load(found) if found else self._only
 
 
@@ -49,12 +54,15 @@ class CorpusScorer:
     scorer: Scorer
     given: UserAlignments | None = None
     references: References | None = None
+    timed: bool = False
 
     def __call__(self, utterance: Utterance) -> Assessment:
         words, samples = self.scorer.lexicon.words(utterance.text, utterance.phones), audio.load(utterance)
         given = self.given.own(utterance, words, len(samples) / audio.RATE) if self.given else None
         reference = self.references.samples_for(utterance) if self.references else None
-        return self.scorer.assess(samples, utterance.text, words, utterance.id, utterance.speaker, reference, given)
+        return self.scorer.assess(
+            samples, utterance.text, words, utterance.id, utterance.speaker, reference, given, timed=self.timed
+        )
 
 
 def _score(assess: CorpusScorer, grids: TextGrids, report: bool, utterance: Utterance) -> tuple[str, str]:
@@ -62,7 +70,15 @@ def _score(assess: CorpusScorer, grids: TextGrids, report: bool, utterance: Utte
     assessment = assess(utterance)
     assessment.reading.alignment.write_textgrid(grids.path(utterance), assessment.tiers())
     line = json.dumps(assessment.record, ensure_ascii=False, allow_nan=False)
-    return line, recording_element(assessment) if report else ""
+    return line, recording_element(assessment, assess.scorer.lexicon.language.folder) if report else ""
+
+
+def _add_failures(corpus: Corpus, by_name: dict[str, Speaker]) -> None:
+    """So that a speaker whose recordings all failed is still in the class."""
+    speaker_of = corpus.speakers()
+    for utt in sorted({utt for utt, _ in corpus.failures}):
+        if name := speaker_of.get(utt):
+            by_name.setdefault(name, Speaker(name)).failed.append(utt)
 
 
 def score_corpus(
@@ -73,12 +89,13 @@ def score_corpus(
     given: UserAlignments | None = None,
     references: References | None = None,
     report: bool = True,
+    timed: bool = False,
 ) -> str:
     """Returns a summary for the terminal."""
     names = ["scores.jsonl", "speakers.csv", *["report.html"] * report]
     folder = output.draft([*names, "failed.tsv", *map(textgrid_name, corpus.usable())])
     grids = TextGrids(folder, output.scratch)
-    score = partial(_score, CorpusScorer(scorer, given, references), grids, report)
+    score = partial(_score, CorpusScorer(scorer, given, references, timed), grids, report)
     by_name: dict[str, Speaker] = {}
     # The report's overview comes first but is known last, so its recordings wait on disk.
     elements = output.scratch / "recordings.html"
@@ -86,11 +103,13 @@ def score_corpus(
         for utterance, (line, element) in corpus.process(score, jobs, "Scoring"):
             records.write(line + "\n")
             waiting.write(element)
-            by_name.setdefault(utterance.speaker, Speaker(utterance.speaker)).add(json.loads(line))
+            speaker = by_name.setdefault(utterance.speaker, Speaker(utterance.speaker))
+            speaker.add(json.loads(line), scorer.lexicon.language.folder)
     grids.join(corpus)
+    _add_failures(corpus, by_name)
     speakers = ranked(by_name.values())
     write_speakers(folder / "speakers.csv", speakers)
     if report:
-        write_class_report(folder / "report.html", corpus.name, speakers, corpus.failures, scorer.norms, elements)
-    tables = speaker_tables(speakers) if speakers else []
+        write_class_report(folder / "report.html", corpus.name, speakers, corpus.failures, scorer, elements)
+    tables = speaker_tables(speakers) if corpus.usable() else []
     return "\n".join([*map(str, tables), f"{output.folder}: {len(corpus.usable())} utterances in {', '.join(names)}\n"])

@@ -5,13 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from aspiration.assess.prosody import Norms
-from aspiration.assess.scorer import Assessment
-from aspiration.assess.verdicts import FAIR, GOOD
+from aspiration.assess.record_types import WordRecord
+from aspiration.assess.scorer import Assessment, Scorer
+from aspiration.assess.standings import reads_prompt
+from aspiration.report.corrections import corrections
+from aspiration.report.terms import MISCUE_TERMS, SCORE_TERMS
 from baseline_mfcc.corpus.audio import RATE
 from baseline_mfcc.hmm.streams import NO_POSITION, expected_streams
 from baseline_mfcc.lexicon.articulators import stream_classes
+from baseline_mfcc.lexicon.languages import language
+from baseline_mfcc.lexicon.letters import letter_spans, phone_name, roman
 
+SCRIPTS = ("elements.js", "sound.js", "charts.js", "measurements.js", "reading.js")
 MARGIN_S = 0.25  # of audio kept around the speech
 EMPHASIS = 0.9  # undone after decoding, so that the codec's noise falls with frequency as speech does
 BLOCK_BYTES = 1024
@@ -19,9 +24,39 @@ PEAK = 30000
 TRACK_STEPS, TRACK_GAP = 8, -128  # as templates/charts.js reads them
 
 
-def legend(norms: Norms) -> dict[str, Any]:
+def legend(scorer: Scorer) -> dict[str, Any]:
     """What all of a language's readings are drawn against."""
-    return {"good": GOOD, "fair": FAIR, "natives": norms.get("plosives", {}), "streams": stream_classes()}
+    return {
+        "natives": scorer.norms.get("plosives", {}),
+        "streams": stream_classes(),
+        "score_terms": SCORE_TERMS,
+        "miscue_terms": MISCUE_TERMS,
+    }
+
+
+def drawing(assessment: Assessment, lang: str) -> dict[str, Any]:
+    """All that is drawn of one reading, but for its sound. `lang` is a code or a folder."""
+    record = assessment.record
+    found = corrections(record, lang)
+    return {
+        "record": record,
+        "reads_prompt": reads_prompt(record),
+        "corrections": [correction.fault._asdict() | {"places": correction.places} for correction in found],
+        "spelling": [_spelling(word, lang) for word in record["words"]],
+        "tracks": _tracks(assessment),
+    }
+
+
+def _spelling(word: WordRecord, lang: str) -> dict[str, Any]:
+    """A word in Roman letters, and for each of its sounds a letter and where the word spells it."""
+    text, phones = word["text"], [phone["phone"] for phone in word["phones"]]
+    sounds = []
+    for phone, span in zip(phones, letter_spans(text, phones, lang), strict=True):
+        written = text[span[0] : span[1]] if span else phone
+        # The names of English phones are whole phrases, too long for a label.
+        letters = written if language(lang).is_english else phone_name(phone, lang)
+        sounds.append({"letters": letters, "span": span})
+    return {"roman": roman(phones, lang), "sounds": sounds}
 
 
 def _packed(values: np.ndarray) -> str:
@@ -30,7 +65,7 @@ def _packed(values: np.ndarray) -> str:
     return b64encode(steps.astype(np.int8).tobytes()).decode()
 
 
-def tracks(assessment: Assessment) -> dict[str, Any]:
+def _tracks(assessment: Assessment) -> dict[str, Any]:
     """Contours with a value for each 10 ms, and `reference_pitch` as [time, semitones] pairs."""
     reading, match = assessment.reading, assessment.match
     expected = expected_streams(reading.alignment, len(reading.streams))
@@ -66,17 +101,23 @@ def _adpcm(samples: np.ndarray) -> bytes:
 def sound(assessment: Assessment) -> dict[str, Any]:
     """The audio as the scorer heard it, without the silence at its ends."""
     samples, record = assessment.reading.speech.samples, assessment.record
-    said = [part for part in record["words"] + record["inserted_words"] if part["start"] is not None]
+    spans = [(word["start"], word["end"]) for word in record["words"]]
+    spans += [(extra["start"], extra["end"]) for extra in record["inserted_words"]]
+    times = [time for span in spans for time in span if time is not None]
     first, last = 0, len(samples)
-    if said and not record["reason"]:
-        first = max(first, round((min(part["start"] for part in said) - MARGIN_S) * RATE))
-        last = min(last, round((max(part["end"] for part in said) + MARGIN_S) * RATE))
-    blocks = b64encode(_adpcm(samples[first:last])).decode()
+    if times and not record["reason"]:
+        first = max(first, round((min(times) - MARGIN_S) * RATE))
+        last = min(last, round((max(times) + MARGIN_S) * RATE))
+    return packed_sound(samples[first:last], first)
+
+
+def packed_sound(samples: np.ndarray, first: int = 0) -> dict[str, Any]:
+    """As templates/sound.js reads it. `first` is the place of the first sample in its recording."""
     return {
         "rate": RATE,
         "first": first,
-        "last": last,
+        "last": first + len(samples),
         "emphasis": EMPHASIS,
         "block_bytes": BLOCK_BYTES,
-        "blocks": blocks,
+        "blocks": b64encode(_adpcm(samples)).decode(),
     }

@@ -30,3 +30,7 @@ def number(value: float | None, digits: int = 2) -> str:
 
 def spaced(name: str) -> str:
     return name.replace("_", " ")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -13,17 +13,20 @@ from baseline_mfcc.runtime.progress import log
 SHUTDOWN_S = 5
 
 
+def _unusable(host: str, port: int, error: OSError) -> InputError:
+    return InputError(f"Cannot listen on {host}, port {port}: {error.strerror}. Change --port or --host.")
+
+
 def bind(host: str, port: int) -> socket.socket:
-    """Done before the models load, so that a taken port is reported at once. Connections wait for `run`."""
+    """Done before the models load, so that a taken port is reported at once. Nothing connects until `run`."""
     # asyncio turns Nagle's algorithm off, which saves 40 ms an answer, only if the protocol is named.
     listening = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
     listening.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
         listening.bind((host, port))
-        listening.listen()
     except OSError as error:
         listening.close()
-        raise InputError(f"Cannot listen on {host}, port {port}: {error.strerror}. Change --port or --host.") from None
+        raise _unusable(host, port, error) from None
     return listening
 
 
@@ -33,6 +36,10 @@ def is_loopback(listening: socket.socket) -> bool:
 
 def run(app: ASGIApp, listening: socket.socket) -> None:
     host, port = listening.getsockname()[:2]
+    try:
+        listening.listen()
+    except OSError as error:  # another server took the port while the models loaded
+        raise _unusable(host, port, error) from None
     if not is_loopback(listening):
         log.warning("Other machines can reach this server, and it asks for no password.")
     print(f"Serving on http://{f'[{host}]' if ':' in host else host}:{port}/ (Ctrl+C stops it)", flush=True)

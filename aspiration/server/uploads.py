@@ -10,7 +10,8 @@ from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect, Request
 
-FIELDS = ("audio", "prompt", "lang", "l1", "target")
+FIELDS = ("audio", "prompt", "lang", "l1", "target", "strictness", "timed")
+SWITCH = {"true": True, "1": True, "on": True, "false": False, "0": False, "off": False, "": False}
 LONGEST_NAME = 255
 
 
@@ -20,6 +21,8 @@ class Limits:
     audio_s: float = 120
     prompt_characters: int = 2000
     upload_s: float = 30
+    short_audio_s: float = 15  # a recording and prompt within these never wait behind longer ones
+    short_prompt_characters: int = 400
     requests: int = 32  # being uploaded, waiting or being scored
 
 
@@ -31,6 +34,8 @@ class Submission:
     lang: str
     l1: str | None
     target: str
+    strictness: str | None
+    timed: bool
 
 
 def _too_large(limits: Limits) -> HTTPException:
@@ -40,10 +45,19 @@ def _too_large(limits: Limits) -> HTTPException:
     )
 
 
+def _long_prompt(limits: Limits) -> HTTPException:
+    return HTTPException(413, f"The prompt is past the limit of {limits.prompt_characters} characters. Split it.")
+
+
+def _slow_upload(limits: Limits) -> HTTPException:
+    return HTTPException(408, f"The upload took more than {limits.upload_s:g} s. Send it again.")
+
+
 async def _body(request: Request, limits: Limits) -> AsyncGenerator[bytes, None]:
     received = 0
     async for chunk in request.stream():
-        if (received := received + len(chunk)) > limits.request_bytes:
+        received += len(chunk)
+        if received > limits.request_bytes:
             raise _too_large(limits)
         yield chunk
 
@@ -59,7 +73,7 @@ async def _form(request: Request, limits: Limits) -> FormData:
         async with asyncio.timeout(limits.upload_s):
             return await parser.parse()
     except TimeoutError:
-        raise HTTPException(408, f"The upload took more than {limits.upload_s:g} s. Send it again.") from None
+        raise _slow_upload(limits) from None
     except MultiPartException as error:
         raise HTTPException(400, f"The form is malformed: {error.message} Check how it is encoded.") from None
     except (ClientDisconnect, ValueError):
@@ -85,12 +99,14 @@ async def _submission(form: FormData, limits: Limits) -> Submission:
         raise HTTPException(422, "The field audio is missing or is not a file. Upload the recording itself.")
     prompt, lang = _text(form, "prompt", True), _text(form, "lang", True)
     if len(prompt) > limits.prompt_characters:
-        raise HTTPException(413, f"The prompt is past the limit of {limits.prompt_characters} characters. Split it.")
+        raise _long_prompt(limits)
     if not (audio := await upload.read()):
         raise HTTPException(422, "The audio is empty. Record it again.")
     name = PurePosixPath(upload.filename or "audio").stem[:LONGEST_NAME]
-    l1, target = _text(form, "l1", False).lower(), _text(form, "target", False)
-    return Submission(audio, name, prompt, lang, l1 or None, target or "american")
+    l1, target, strictness, timed = (_text(form, option, False).lower() for option in FIELDS[3:])
+    if timed not in SWITCH:
+        raise HTTPException(422, f"The field timed is {timed[:40]!r}. Send true or false.")
+    return Submission(audio, name, prompt, lang, l1 or None, target or "american", strictness or None, SWITCH[timed])
 
 
 async def read_submission(request: Request, limits: Limits) -> Submission:
@@ -99,3 +115,22 @@ async def read_submission(request: Request, limits: Limits) -> Submission:
         return await _submission(form, limits)
     finally:
         await form.close()
+
+
+async def read_prompt(request: Request, limits: Limits) -> str:
+    """A body that is a prompt and nothing else."""
+    body = b""
+    try:
+        async with asyncio.timeout(limits.upload_s):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > 4 * limits.prompt_characters:  # UTF-8's longest character
+                    raise _long_prompt(limits)
+        prompt = body.decode()
+    except TimeoutError:
+        raise _slow_upload(limits) from None
+    except (ClientDisconnect, UnicodeDecodeError):
+        raise HTTPException(400, "The prompt is not UTF-8 or was cut off. Send it again.") from None
+    if len(prompt) > limits.prompt_characters:
+        raise _long_prompt(limits)
+    return prompt

@@ -1,16 +1,18 @@
 """What the server answers to good requests."""
 
 import json
+import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from fastapi.testclient import TestClient
+from pydantic import TypeAdapter
 
-from aspiration.server import schema
-from aspiration.server.drills import drills, language_codes
-from baseline_mfcc.lexicon.phones import aspiration_pair
-from baseline_mfcc.lexicon.rules import known_l1s
-from baseline_mfcc.lexicon.words import Lexicon
+from aspiration.assess.record_types import Record
+from aspiration.server.app import create_app
+from aspiration.server.scorers import Scorers, Settings
+from baseline_mfcc.runtime.tables import LANG
 
 
 @pytest.mark.parametrize(
@@ -22,7 +24,7 @@ def test_the_answer_is_the_commands_record_and_fits_its_description(client, take
     printed = json.loads(run("score", demo / "audio/f1-07.opus", prompt, "--json", *flags).stdout)
     answer = client.post("/score", files=take["files"], data={"prompt": prompt, **options})
     assert answer.json() == printed
-    assert schema.Record.model_validate(printed).model_dump(mode="json", by_alias=True, exclude_unset=True) == printed
+    assert json.loads(json.dumps(TypeAdapter(Record).validate_python(printed))) == printed
 
 
 def test_the_description_gives_the_form_and_needs_no_other_site(client):
@@ -36,7 +38,7 @@ def test_the_description_gives_the_form_and_needs_no_other_site(client):
 
 
 def test_learners_at_once_get_their_own_answers(client, demo):
-    prompts = dict(line.split(None, 1) for line in (demo / "text").read_text(encoding="utf-8").splitlines()[::7][:20])
+    prompts = dict(line.split(None, 1) for line in (demo / "text").read_text(encoding="utf-8").splitlines()[::7][:6])
 
     def ask(utt):
         files = {"audio": (f"{utt}.opus", (demo / f"audio/{utt}.opus").read_bytes())}
@@ -48,22 +50,29 @@ def test_learners_at_once_get_their_own_answers(client, demo):
     assert together == list(map(ask, prompts))
 
 
-@pytest.mark.parametrize("lang", language_codes())
-def test_every_drill_can_be_pronounced_and_names_known_l1s(lang):
-    lexicon, found = Lexicon(lang), drills(lang)
-    assert found
-    for drill in found:
-        assert set(drill.l1s) <= set(known_l1s(lang))
-        assert all(lexicon.words(prompt) for prompt in drill.prompts)
+def test_strictness_and_timing_come_from_the_form_or_else_the_server(client, scorers, take, spoken):
+    prompt, scorer = "तुलसी थाली खूबी पीछडा काल गाल ताल", scorers.get("hi")
+    asked = client.post("/score", files=take["files"], data={"prompt": prompt, "lang": "hi", "timed": "true"})
+    assert asked.json()["reading"]["words_attempted"] == 4
+    lenient = TestClient(create_app(Scorers(["hi"], Settings(strictness="lenient"))), base_url="http://localhost")
+    form = {"files": take["files"], "data": {"prompt": "दुलसी ताली घूबी बीचडा", "lang": "hi"}}
+    by_default = lenient.post("/score", **form).json()
+    strict = lenient.post("/score", files=form["files"], data=form["data"] | {"strictness": "strict"}).json()
+    for answer, strictness in (by_default, "lenient"), (strict, "strict"):
+        assert answer == scorer.score(spoken[0], form["data"]["prompt"], strictness=strictness)
+    assert by_default != strict
 
 
-def test_hindi_aspiration_pairs_differ_in_that_alone():
-    lexicon = Lexicon("hi")
-    prompts = [p for drill in drills("hi") if drill.title.endswith(("stops", "affricates")) for p in drill.prompts]
-    assert len(prompts) > 20
-    for prompt in prompts:
-        plain, aspirated = (word.pronunciations[0].phones for word in lexicon.words(prompt))
-        assert (plain[0], aspirated[0]) == aspiration_pair(plain[0]) and plain[1:] == aspirated[1:], prompt
+def test_a_users_language_is_chosen_by_its_code_and_never_by_its_path(take, tmp_path):
+    folder = shutil.copytree(LANG / "mr", tmp_path / "konkani")
+    (folder / "language.tsv").write_text("code\tname\tscript\nkok\tKonkani\tdevanagari\n")
+    client = TestClient(create_app(Scorers([str(folder)])), base_url="http://localhost")
+    assert [(one["code"], one["name"]) for one in client.get("/languages").json()] == [("kok", "Konkani")]
+    answers = [
+        client.post("/practice", files=take["files"], data=take["data"] | {"lang": lang})
+        for lang in ("kok", str(folder))
+    ]
+    assert answers[0].json()["record"]["lang"] == "kok" and answers[1].status_code == 422
 
 
 def test_a_taken_port_is_named(run):

@@ -1,7 +1,10 @@
 """What the server refuses, and what it never keeps."""
 
 import asyncio
+import io
+import re
 import tempfile
+import wave
 
 import httpx
 import numpy as np
@@ -20,6 +23,7 @@ FORM = {"content-type": "multipart/form-data; boundary=x"}
 def assert_refused(answer, status, cause):
     assert (answer.status_code, answer.headers["content-type"]) == (status, "application/json"), answer.text
     assert cause in answer.json()["detail"]
+    assert not re.search(r"--lang|--lexicon|\(Invalid", answer.text)
 
 
 @pytest.mark.parametrize(
@@ -29,10 +33,12 @@ def assert_refused(answer, status, cause):
         ({"prompt": "!?"}, 422, "no words"),
         ({"prompt": "plate"}, 422, "no Devanagari"),
         ({"prompt": "थाली " * 500}, 413, "2000 characters"),
-        ({"lang": "../hi"}, 422, "hi, mr, sa, en"),
+        ({"lang": "../hi"}, 422, "Use one of hi, "),
         ({"lang": ["hi", "en"]}, 422, "more than once"),
         ({"l1": str(LANG / "hi/l1/tamil.rules")}, 422, "no l1"),
         ({"target": "indian"}, 422, "no target"),
+        ({"strictness": "harsh"}, 422, "lenient, normal, strict"),
+        ({"timed": "perhaps"}, 422, "true or false"),
         ({"model": "models"}, 422, "no field 'model'"),
     ],
 )
@@ -71,6 +77,21 @@ def test_limits_on_size_and_length(connect, take):
     assert_refused(small.post("/score", **take), 413, "larger than")
     assert_refused(small.post("/score", content=iter([b"-" * 2000]), headers=FORM), 413, "larger than")
     assert_refused(connect(limits=Limits(audio_s=1)).post("/score", **take), 422, "longer than the limit of 1 s")
+
+
+def test_a_file_of_many_channels_is_refused(client, take):
+    packed = io.BytesIO()
+    with wave.open(packed, "wb") as file:
+        file.setparams((64, 2, RATE, 0, "NONE", ""))
+        file.writeframes(bytes(64 * 2 * RATE))
+    assert_refused(client.post("/score", files={"audio": packed.getvalue()}, data=take["data"]), 422, "64 channels")
+
+
+def test_the_pages_questions_about_a_prompt_are_bounded_too(client):
+    assert_refused(client.post("/practice/prompt?lang=hi", content=b"a" * 9000), 413, "2000 characters")
+    assert_refused(client.post("/practice/prompt?lang=hi", content=b"\xff"), 400, "UTF-8")
+    assert_refused(client.post("/practice/prompt?lang=lang/hi", content="काल"), 422, "no lang")
+    assert_refused(client.post("/practice/model?lang=hi", content="काल"), 422, "no model recording")
 
 
 def test_a_large_upload_never_reaches_the_disk(client, take, demo, monkeypatch):

@@ -3,19 +3,6 @@
 
 const PITCH_RANGE_ST = 8, FRAME_S = 0.01, LONGEST_JOIN_S = 0.3, TRACK_STEPS = 8, TRACK_GAP = -128;
 
-// Strings become text nodes: nothing here or in the pages is ever parsed as HTML.
-function fill(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element[name] = value;
-    else element.setAttribute(name, value);
-  }
-  for (const child of children.flat(Infinity)) if (child) element.append(child);
-  return element;
-}
-const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
-const svg = (tag, attributes = {}, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-const spaced = name => name.replaceAll("_", " ");
 const scale = (low, high) => value => `${100 * (value - low) / (high - low)}%`;
 const chart = (height, label, ...parts) =>
   svg("svg", { class: "chart", width: "100%", height, role: "img", "aria-label": label }, parts);
@@ -68,9 +55,11 @@ function spectrogramChart(sound, word, span) {
     landmarks);
   return html("figure", {},
     html("figcaption", {}, html("b", {}, "Spectrogram"),
-      landmarks.some(Boolean) && [key("burst", "burst"), key("vowel_onset", "vowel onset")],
+      landmarks.some(Boolean) && [key("burst", "burst"), key("vowel_onset", "vowel starts")],
       html("span", { class: "key" }, `${span[0].toFixed(2)} to ${span[1].toFixed(2)} s`)),
-    html("div", { class: "spectrogram" }, sound.spectrogram(...span), overlay));
+    html("div", { class: "spectrogram" }, sound.spectrogram(...span), overlay),
+    note("Time runs to the right and frequency upward; darker is louder. The symbols beneath are IPA.",
+      landmarks.some(Boolean) && " The burst is where the mouth opens. Any puff of air comes between it and the vowel."));
 }
 
 function pitchChart(tracks, words, chosen, span) {
@@ -78,46 +67,55 @@ function pitchChart(tracks, words, chosen, span) {
   const reference = tracks.reference_pitch?.filter(([time]) => time >= span[0] && time <= span[1]);
   const reach = Math.max(PITCH_RANGE_ST, ...pitch.map(([, value]) => Math.min(Math.abs(value) + 1, 14)));
   // A name that is wider than its word would run into the next.
-  const lettersPerSecond = Math.min(innerWidth, 600) / 7.5 / (span[1] - span[0]);
+  const lettersPerSecond = Math.min(innerWidth, 600) / 9 / (span[1] - span[0]);
   const name = word => word === chosen || (word.end - word.start) * lettersPerSecond > word.text.length;
   return html("figure", { class: "pitch" },
     html("figcaption", {}, html("b", {}, "Pitch"), key("heard", "this reading"),
-      reference && key("expected", "model speaker"), html("span", { class: "key" }, "semitones from the median")),
+      reference && key("expected", "model speaker")),
     chart(height + 22, "Pitch contour",
       svg("rect", { x: x(chosen.start), width: x(span[0] + chosen.end - chosen.start), height, class: "chosen" }),
       svg("line", { x2: "100%", y1: height / 2, y2: height / 2, class: "boundary" }),
       stretches(words, span, height, word => name(word) ? word.text : ""),
       curves(span, [-reach, reach], height, { expected: reference ?? [], heard: pitch }),
-      [6, 0, -6].map(st => caption(3, height / 2 * (1 - st / reach) + 4, `${st > 0 ? "+" : ""}${st}`, "halo"))));
+      [6, 0, -6].map(st => caption(3, height / 2 * (1 - st / reach) + 4, `${st > 0 ? "+" : ""}${st}`, "halo"))),
+    note("How high the voice was, in semitones above or below its usual level. The word is shaded."));
 }
 
 function articulatorChart(stream, classes, track, word, span, advised) {
-  const height = 64, lines = { expected: framesOf(track.expected, span), heard: framesOf(track.heard, span) };
+  const height = 72, lines = { expected: framesOf(track.expected, span), heard: framesOf(track.heard, span) };
   return html("figure", { class: "articulator" },
-    html("figcaption", {}, html("b", {}, spaced(stream)), advised && html("span", { class: "poor tag" }, "see the advice")),
+    html("figcaption", {}, html("b", {}, spaced(stream)), advised && html("span", { class: "wrong tag" }, "see the advice")),
     chart(height + 22, `Expected and heard ${spaced(stream)}`,
       stretches(word.phones, span, height, phone => phone.phone),
       curves(span, [-0.4 * (classes.length - 1), 1.4 * (classes.length - 1)], height, lines),
       caption(3, 9, spaced(classes.at(-1)), "halo"), caption(3, height - 1, spaced(classes[0]), "halo")));
 }
 
-// Where a value falls among natives': `sides` maps "aspirated" and "unaspirated" to five percentiles.
+// A scale between two names, with a mark at `share` of the way. The `wanted` name's half is coloured.
+function leaningChart(left, right, share, wanted) {
+  const x = scale(-0.02, 1.02), named = side => side === wanted ? `${side} (wanted)` : side;
+  const half = (side, start) =>
+    svg("rect", { x: x(start), width: x(0.48), y: 26, height: 10, class: side === wanted ? "target" : "other" });
+  return chart(44, `${Math.round(100 * share)}% of the way from ${left} to ${right}`,
+    half(left, 0), half(right, 0.5), upright(x(share), 20, 42, "value"),
+    caption(x(0), 14, named(left), "name"), caption(x(1), 14, named(right), "name end"));
+}
+
+// Where a value falls among natives': `sides` maps a name to five percentiles, and `target` is one of the names.
 function nativesChart(title, unit, value, sides, target) {
   const all = [value, ...Object.values(sides).flat()], low = Math.min(...all), high = Math.max(...all);
-  const margin = 0.08 * (high - low) || 1, x = scale(low - margin, high + margin), rows = Object.entries(sides);
+  const margin = 0.12 * (high - low) || 1, x = scale(low - margin, high + margin), rows = Object.entries(sides);
   const boxes = rows.map(([side, [p5, p25, median, p75, p95]], row) => {
-    const y = 26 + 38 * row, kind = side === target ? "target" : "other";
+    const y = 28 + 40 * row, kind = side === target ? "target" : "other";
     return [
       svg("line", { x1: x(p5), x2: x(p95), y1: y, y2: y, class: kind }),
       svg("rect", { x: x(p25), width: x(low - margin + p75 - p25), y: y - 6, height: 12, class: kind }),
       upright(x(median), y - 6, y + 6, "median"),
     ];
   });
-  const names = rows.map(([side, percentiles], row) => caption(0, 14 + 38 * row,
-    `${side}${side === target ? " (target)" : ""}: ${Math.round(percentiles[0])} to ${Math.round(percentiles[4])}`, "halo"));
-  const height = 38 * rows.length, reading = `${Math.round(value)} ${unit}`;
-  return html("figure", { class: "natives" },
-    html("figcaption", {}, html("b", {}, title)),
-    chart(height + 16, `${title} is ${reading}. Natives: ${names.map(name => name.textContent).join("; ")}`,
-      boxes, upright(x(value), 16, height, "value"), names, caption(x(value), height + 13, reading, "middle value")));
+  const names = rows.map(([side, percentiles], row) => caption(0, 14 + 40 * row,
+    `${side}${side === target ? " (wanted)" : ""}: ${Math.round(percentiles[0])} to ${Math.round(percentiles[4])}`, "halo"));
+  const height = 40 * rows.length, reading = `${Math.round(value)} ${unit}`;
+  return chart(height + 18, `${title} is ${reading}. Natives: ${names.map(name => name.textContent).join("; ")}`,
+    boxes, upright(x(value), 18, height, "value"), names, caption(x(value), height + 14, reading, "middle value"));
 }

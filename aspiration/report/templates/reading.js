@@ -1,135 +1,203 @@
 "use strict";
-// One reading: its scores, its words and sounds, and a close look at the chosen word.
+// One reading, on the practice page and in the class report: what to fix first, then every word, then the scores.
 
-const MARKS = { good: "✓", fair: "~", poor: "✗" };
-const MEASURES = { lag_vot_ms: ["Burst to vowel", "ms"], h1_h2_db: ["Breathiness, H1-H2", "dB"] };
-const WORD_MARGIN_S = 0.06, PITCH_REACH_S = 2.5;
+const MARKS = { right: "✓", doubtful: "?", wrong: "✗" };
+const CORRECTIONS_FIRST = 3, EXAMPLES_SHOWN = 4;
+const LEAST_WORDS_FOR_PACE = 8; // a drill of two words has no reading speed
 
-const grade = (score, legend) => score >= legend.good ? "good" : score >= legend.fair ? "fair" : "poor";
-const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-const ipa = phone => html("span", { class: "ipa" }, `/${phone}/`);
-const change = difference => difference ? `${difference > 0 ? "▲ up" : "▼ down"} ${Math.abs(difference)}` : "no change";
+const graphemes = new Intl.Segmenter();
+const outcome = word => word.start === null ? "unheard" : word.verdict;
 
-function scoreTiles(record, legend, previous) {
-  return html("dl", { class: "scores" }, Object.entries(record.scores).map(([name, score]) =>
-    html("div", { class: name === "overall" ? grade(score, legend) : "" },
-      html("dt", {}, name), html("dd", {}, `${score}`),
-      previous && html("dd", { class: "change" }, change(score - previous.scores[name])))));
+// A word with the letters of some of its sounds marked. A vowel sign cannot be drawn apart from its consonant.
+function markedWord(word, spelt, positions, lang) {
+  const spans = positions.map(position => spelt.sounds[position]?.span).filter(Boolean);
+  let start = 0;
+  const pieces = [...graphemes.segment(word.text)].map(({ segment }) => {
+    const end = start + [...segment].length, marked = spans.some(([from, to]) => from < end && to > start);
+    start = end;
+    return marked ? html("mark", {}, segment) : segment;
+  });
+  return html("span", { class: "text", lang }, pieces);
 }
 
-function errorCounts(record) {
-  const said = record.words.filter(word => word.start !== null), phones = said.flatMap(word => word.phones);
-  const omitted = record.words.length - said.length, extra = record.inserted_words.length;
-  return [
-    counted(phones.filter(phone => phone.heard !== null && phone.heard !== phone.phone).length, "substitution"),
-    counted(phones.filter(phone => phone.heard === null).length, "deletion"),
-    counted(said.flatMap(word => word.inserted).length, "insertion"),
-    omitted && `${counted(omitted, "word")} not heard`,
-    extra && counted(extra, "extra word"),
-  ].filter(Boolean).join(", ");
-}
-
-// The expected phones in order, with each added one before the first that starts after it.
-function soundsInOrder(word) {
-  const sounds = [...word.phones];
-  for (const added of word.inserted) {
-    const next = sounds.findIndex(sound => sound.start > added.start);
-    sounds.splice(next < 0 ? sounds.length : next, 0, added);
+class ReadingView {
+  // `reading` and `legend` come from aspiration/report/reading.py. `onWord` is told which word the user opens.
+  constructor(reading, legend, onWord = () => {}) {
+    Object.assign(this, { reading, legend, onWord, record: reading.record, sound: new Sound(reading.sound) });
+    this.wordPanel = html("section", { class: "word-panel", tabindex: -1, hidden: "" });
+    this.element = html("div", { class: "reading" }, reading.reads_prompt ? this.parts() : this.refusal());
   }
-  return sounds;
-}
 
-function soundChip(sound, legend) {
-  if (!("heard" in sound)) return html("span", { class: "sound poor" }, `+${sound.phone}`, html("small", {}, "added"));
-  const level = sound.heard === sound.phone ? grade(sound.score, legend) : "poor";
-  const heard = sound.heard === sound.phone ? "" : ` → ${sound.heard ?? "∅"}`;
-  return html("span", { class: `sound ${level}` }, sound.phone + heard, html("small", {}, `${MARKS[level]} ${sound.score}`));
-}
+  refusal() {
+    return [html("p", { class: "message reason" }, this.record.reason), html("p", {}, this.playButton())];
+  }
 
-function findings(word, legend) {
-  const item = (level, advice, ...finding) =>
-    html("li", { class: level }, `${MARKS[level]} `, finding, advice && html("strong", {}, ` ${advice}`));
-  const items = soundsInOrder(word).map(sound => {
-    const { phone, heard, advice, aspiration } = sound;
-    if (heard === undefined) return item("poor", advice, ipa(phone), " was added.");
-    if (heard === null) return item("poor", advice, ipa(phone), " was left out.");
-    if (heard !== phone) return item("poor", advice, ipa(phone), " was heard as ", ipa(heard), ".");
-    const level = grade(sound.score, legend);
-    if (aspiration?.verdict === "unsure" && aspiration.vowel_onset !== null) {
-      return item("fair", advice, ipa(phone), " was between aspirated and unaspirated.");
+  parts() {
+    return [
+      this.headline(),
+      this.record.reason && html("p", { class: "message reason" }, this.record.reason),
+      this.corrections(),
+      this.passage(),
+      this.wordPanel,
+      disclosure("all-scores", "All the scores", () => this.scores()),
+      note(this.legend.trust),
+    ];
+  }
+
+  playButton() {
+    return listenButton("Listen", () => this.sound.play());
+  }
+
+  playWord({ start, end }) {
+    return start !== null && this.sound.play(start - WORD_MARGIN_S / 2, end + WORD_MARGIN_S / 2);
+  }
+
+  headline() {
+    const { scores, reading } = this.record, count = this.reading.corrections.length;
+    let summary = count ? `${counted(count, "thing")} to work on` : "No sound was marked wrong";
+    if (count > CORRECTIONS_FIRST) summary = `${CORRECTIONS_FIRST} things to work on first`;
+    const pace = reading.words_attempted >= LEAST_WORDS_FOR_PACE && html("span", { class: "pace" },
+      `${reading.words_correct} of ${reading.words_attempted} words read correctly, ${Math.round(reading.wcpm)} a minute`);
+    return html("div", { class: "headline" },
+      html("p", { class: "overall" }, html("b", {}, `${scores.overall}`), " of 100"),
+      html("p", { class: "outcome" },
+        html("b", {}, summary), pace),
+      this.playButton());
+  }
+
+  corrections() {
+    const { corrections } = this.reading, cards = corrections.map(correction => this.correction(correction));
+    if (!cards.length) return null;
+    const list = html("ol", { class: "corrections" }, cards.slice(0, CORRECTIONS_FIRST));
+    const showAll = button(() => {
+      list.append(...cards.slice(CORRECTIONS_FIRST));
+      cards[CORRECTIONS_FIRST].querySelector("button").focus();
+      showAll.remove();
+    }, `Show all ${cards.length}`);
+    return [list, cards.length > CORRECTIONS_FIRST && showAll];
+  }
+
+  correction({ finding, roman, advice, places }) {
+    const indices = [...new Set(places.map(([index]) => index))];
+    const byText = groupBy(indices, index => this.record.words[index].text.toLowerCase());
+    const examples = [...byText.values()].slice(0, EXAMPLES_SHOWN).map(([index]) => {
+      const positions = places.filter(place => place[0] === index).map(([, position]) => position);
+      return button(() => this.chooseWord(index), this.word(index, positions));
+    });
+    const others = byText.size - examples.length;
+    return html("li", { class: "correction" },
+      html("p", { class: "finding" }, html("b", {}, finding), " ",
+        html("span", { class: "note" }, [roman, places.length > 1 && `${places.length} times`].filter(Boolean).join(", "))),
+      advice && html("p", { class: "advice" }, advice),
+      oneTabStop(html("p", { class: "examples" }, examples, others > 0 && html("span", { class: "note" }, `and ${others} more`))));
+  }
+
+  word(index, positions) {
+    const spelt = this.reading.spelling[index];
+    return [
+      markedWord(this.record.words[index], spelt, positions, this.record.lang),
+      spelt.roman && html("span", { class: "roman" }, spelt.roman),
+    ];
+  }
+
+  // The corrections that concern a word, each with the positions of its sounds there.
+  correctionsOf(index) {
+    return this.reading.corrections
+      .map(one => ({ ...one, positions: one.places.filter(place => place[0] === index).map(([, position]) => position) }))
+      .filter(({ positions }) => positions.length);
+  }
+
+  passage() {
+    const { words, inserted_words: extras } = this.record;
+    this.wordButtons = words.map((word, index) => {
+      const positions = this.correctionsOf(index).flatMap(one => one.positions), kind = outcome(word);
+      const attributes = { type: "button", class: `word ${kind}`, "aria-pressed": false, onclick: () => this.chooseWord(index) };
+      return html("button", attributes, this.word(index, positions), html("span", { class: "unseen" }, ` (${kind})`));
+    });
+    const inOrder = [...this.wordButtons];
+    for (const extra of extras) {
+      const next = words.findIndex(word => word.start !== null && word.start >= extra.start);
+      const label = extra.text ? `+ ${extra.text}` : "+ other speech";
+      const element = html("button", { type: "button", class: "extra", onclick: () => this.playWord(extra) }, label);
+      inOrder.splice(next < 0 ? inOrder.length : inOrder.indexOf(this.wordButtons[next]), 0, element);
     }
-    return level !== "good" && item(level, advice, ipa(phone), " was not clear.");
-  }).filter(Boolean);
-  if (word.stress && word.stress.heard !== word.stress.expected) {
-    const { heard, expected } = word.stress;
-    items.push(item("poor", `Stress syllable ${expected + 1}.`, `The stress fell on syllable ${heard + 1}.`));
-  }
-  return html("ul", { class: "findings" }, items.length ? items : item("good", null, "Every sound was heard as expected."));
-}
-
-function plosiveMeasures({ phone, aspiration }, legend) {
-  if (aspiration?.vowel_onset == null) return null;
-  const natives = Object.entries(legend.natives[aspiration.class] ?? {});
-  const target = { true: "aspirated", false: "unaspirated" }[aspiration.expected];
-  const charts = Object.entries(MEASURES).map(([name, [title, unit]]) => natives.length > 0 && aspiration[name] !== null &&
-    nativesChart(title, unit, aspiration[name], Object.fromEntries(natives.map(([side, all]) => [side, all[name]])), target));
-  const verdict = aspiration.verdict === "unsure" ? "was in between" : `was ${aspiration.verdict}`;
-  const figures = `${Math.round(100 * aspiration.probability)}% likely aspirated, VOT ${Math.round(aspiration.vot_ms)} ms`;
-  return html("div", { class: "plosive" },
-    html("p", {}, html("b", {}, ipa(phone), ` ${verdict}`), " ", html("span", { class: "note" }, figures)),
-    html("div", { class: "grid" }, charts));
-}
-
-function wordDetails(word, { record, tracks }, sound, legend, articulatorsOpen) {
-  const heading = html("h3", { lang: record.lang }, word.text);
-  if (word.start === null) return [heading, html("p", {}, "This word was not heard.")];
-  const span = [word.start - WORD_MARGIN_S, word.end + WORD_MARGIN_S];
-  const around = [Math.max(sound.start, word.start - PITCH_REACH_S), Math.min(sound.end, word.end + PITCH_REACH_S)];
-  const plosives = word.phones.map(phone => plosiveMeasures(phone, legend)).filter(Boolean);
-  const articulators = Object.entries(tracks.articulators).map(([stream, track]) =>
-    articulatorChart(stream, legend.streams[stream], track, word, span, word.phones.some(p => p.articulator === stream)));
-  return [
-    heading,
-    findings(word, legend),
-    html("div", { class: "columns" },
-      html("div", {}, spectrogramChart(sound, word, span), pitchChart(tracks, record.words, word, around)),
-      plosives.length > 0 && html("div", {}, plosives,
-        html("p", { class: "note" }, "Boxes hold the middle half of native speakers' values, and lines the middle 90%."))),
-    html("details", articulatorsOpen ? { open: "" } : {},
-      html("summary", {}, "Lips, tongue and voice over time"),
-      html("p", {}, key("expected", "expected"), key("heard", "heard")),
-      html("div", { class: "grid" }, articulators)),
-  ];
-}
-
-// `reading` holds a record, its tracks and its sound; `legend` is from aspiration/report/reading.py.
-// `previous` is an earlier record of the same prompt. `prefer` picks the word to show first; by default, the weakest.
-function readingView(reading, legend, { previous, prefer = () => false, articulatorsOpen = false } = {}) {
-  const { record } = reading, sound = new Sound(reading.sound), details = html("div", { class: "word-details" });
-  const buttons = record.words.map((word, index) =>
-    html("button", { type: "button", class: "word", "aria-pressed": false, onclick: () => choose(index, true) },
-      html("span", { class: "text", lang: record.lang }, word.text), " ",
-      html("span", { class: "note" }, word.start === null ? "not heard" : `${word.score}`),
-      html("span", { class: "sounds" }, soundsInOrder(word).map(phone => soundChip(phone, legend)))));
-  const words = html("div", { class: "words" }, buttons);
-
-  function choose(index, aloud) {
-    const word = record.words[index], open = details.querySelector("details")?.open ?? articulatorsOpen;
-    words.querySelector("[aria-pressed=true]")?.setAttribute("aria-pressed", false);
-    buttons[index].setAttribute("aria-pressed", true);
-    details.replaceChildren(...wordDetails(word, reading, sound, legend, open));
-    if (aloud && word.start !== null) sound.play(word.start - WORD_MARGIN_S / 2, word.end + WORD_MARGIN_S / 2);
+    const kinds = new Set(words.map(outcome));
+    const keys = { wrong: "Underlined: wrong", doubtful: "Dotted: not sure, so no error", unheard: "Struck out: not heard" };
+    return [
+      html("h3", {}, "Word by word"),
+      oneTabStop(html("div", { class: "passage", role: "toolbar", "aria-label": "The words; the arrow keys move among them" }, inOrder)),
+      html("p", { class: "note keys" }, html("span", {}, "Choose a word to hear it and see its sounds."),
+        Object.keys(keys).filter(kind => kinds.has(kind))
+          .map(kind => html("span", { class: kind }, html("span", { class: "text" }, keys[kind]))),
+        extras.length > 0 && html("span", {}, "+ Said, but not in the text")),
+    ];
   }
 
-  const weakness = word => (word.start === null ? 1000 : word.score) - 2000 * prefer(word);
-  choose(record.words.reduce((best, word, i) => weakness(word) < weakness(record.words[best]) ? i : best, 0), false);
-  requestAnimationFrame(() => { words.scrollTop = words.querySelector("[aria-pressed=true]").offsetTop - 100; });
-  return html("div", { class: "reading" },
-    scoreTiles(record, legend, previous),
-    record.reason && html("p", { class: "poor reason" }, record.reason),
-    html("p", { class: "toolbar" },
-      html("button", { type: "button", onclick: () => sound.play() }, "Play all"),
-      html("button", { type: "button", onclick: Sound.stop }, "Stop playing"),
-      html("span", { class: "note" }, `${errorCounts(record)}. Choose a word to hear it.`)),
-    words, details);
+  chooseWord(index) {
+    this.showWord(index);
+    this.element.querySelector(".keys").after(this.wordPanel);
+    this.playWord(this.record.words[index]);
+    this.wordPanel.scrollIntoView({ block: "nearest" });
+    this.onWord(index);
+  }
+
+  // For a word that was searched for: it comes before the reading's other findings.
+  leadWithWord(index) {
+    this.showWord(index);
+    this.element.prepend(this.wordPanel);
+  }
+
+  showWord(index) {
+    const word = this.record.words[index], corrections = this.correctionsOf(index);
+    const said = word.start !== null && word.error !== "substitution";
+    const wasOpen = this.wordPanel.querySelector(".measurements")?.open;
+    const measured = said && disclosure("measurements", "Measurements", () => measurements(index, this.reading, this.sound, this.legend));
+    this.wordButtons.forEach((one, at) => one.setAttribute("aria-pressed", at === index));
+    replace(this.wordPanel,
+      html("div", { class: "word-title" },
+        html("h3", {}, this.word(index, corrections.flatMap(one => one.positions))),
+        word.start !== null && listenButton("Hear the word", () => this.playWord(word))),
+      word.start === null && !corrections.length && html("p", {}, "This word was not reached."),
+      corrections.map(({ finding, advice }) => html("p", { class: "finding" }, html("b", {}, `${finding}.`), " ", advice)),
+      said && word.stress && word.stress.heard !== word.stress.expected &&
+        html("p", {}, `The stress seemed to fall on syllable ${word.stress.heard + 1}. It belongs on syllable ${word.stress.expected + 1}.`),
+      said && this.sounds(word, this.reading.spelling[index]),
+      measured);
+    if (measured && wasOpen) measured.open = true;
+    this.wordPanel.hidden = false;
+  }
+
+  sounds(word, spelt) {
+    const chips = word.phones.map((phone, position) => html("li", { class: `sound ${phone.verdict}` },
+      html("span", { class: "letters", lang: this.record.lang }, spelt.sounds[position].letters),
+      html("span", { class: "ipa" }, `/${phone.phone}/`),
+      html("span", { class: "score" }, `${MARKS[phone.verdict]} ${phone.score}`)));
+    return [
+      html("ul", { class: "sounds" }, chips),
+      note("Each sound's letter, its phonetic symbol (IPA) and its score of 100: ✓ right, ? not sure, ✗ wrong."),
+    ];
+  }
+
+  scores() {
+    const row = (name, value, meaning) =>
+      html("div", {}, html("dt", {}, name), html("dd", { class: "value" }, `${value}`), html("dd", { class: "note" }, meaning));
+    const { scores, reading } = this.record, { score_terms: terms, miscue_terms: miscues } = this.legend;
+    const made = Object.keys(miscues).filter(kind => reading.miscues[kind]);
+    return html("dl", { class: "scores" },
+      Object.keys(terms).map(name => row(capitalised(name), scores[name], terms[name])),
+      made.map(kind => row(capitalised(miscues[kind]), reading.miscues[kind], "A slip in reading, not in pronunciation.")));
+  }
+}
+
+// Plays, and while it plays, stops.
+function listenButton(label, play) {
+  const element = button(async () => {
+    if (element.classList.contains("playing")) return Sound.stop();
+    const source = await play();
+    if (!source) return;
+    element.classList.add("playing");
+    source.addEventListener("ended", () => element.classList.remove("playing"));
+  }, label);
+  element.className = "listen";
+  return element;
 }

@@ -74,6 +74,7 @@ class Sound {
     Sound.playing = new AudioBufferSourceNode(context, { buffer });
     Sound.playing.connect(context.destination);
     Sound.playing.start();
+    return Sound.playing;
   }
 
   static stop() {
