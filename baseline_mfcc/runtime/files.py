@@ -76,15 +76,6 @@ def is_partial(name: str) -> bool:
     return PurePath(name).match(".*.*.partial")
 
 
-def remove_partials(paths: Sequence[Path]) -> None:
-    """Delete what a killed process left of these files, or of any in these folders."""
-    wanted = set(paths)
-    for folder in {path if path.is_dir() else path.parent for path in paths}:
-        for partial in folder.glob(".*.*.partial"):
-            if folder in wanted or folder / partial.name[1:].rsplit(".", 2)[0] in wanted:
-                partial.unlink()
-
-
 def remove(path: Path) -> None:
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)

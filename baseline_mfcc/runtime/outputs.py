@@ -7,7 +7,7 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -16,7 +16,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from baseline_mfcc.runtime.errors import AspirationError, InputError, KaldiError
-from baseline_mfcc.runtime.files import is_partial, read_json, remove, remove_partials, write_json
+from baseline_mfcc.runtime.files import is_partial, read_json, remove, write_json
 from baseline_mfcc.runtime.ledger import STATE, Entry, Ledger, file_digest, files_under, is_inside
 from baseline_mfcc.runtime.progress import log
 from baseline_mfcc.runtime.tables import LANG
@@ -73,7 +73,6 @@ class Output:
         self._command = command
         self._ledger = Ledger(folder)
         self._reserved: set[str] = set()
-        self._in_place: set[str] = set()
         remove(self._draft)
         # Version 0.1 entered `study timing` as `study`.
         for name in self._ledger.written_by(command.split()[0]):
@@ -138,8 +137,6 @@ class Output:
 
     def publish(self) -> None:
         """Move the draft into place, and remove what is left of this command's earlier results."""
-        if self._in_place:
-            self._seal()
         if not self._reserved:
             return
         names = [name for name in files_under(self._draft) if not is_partial(name)]  # a killed worker's
@@ -221,35 +218,10 @@ class Output:
             self._reserved.clear()
             remove(self._draft)
         else:
-            if self._in_place:
-                stamp.unlink(missing_ok=True)
             run()
             self.publish()
             write_json(stamp, state())
         return key
-
-    # Writing in place, for callers that do not yet use `draft`.
-
-    def claim(self, names: Iterable[str], *, keep: bool = False) -> None:
-        names = list(names)
-        self.draft(names)
-        self._reserved.difference_update(names)
-        self._in_place.update(names)
-        remove_partials([self.folder / name for name in names])
-        if not keep:
-            self.clear()
-
-    def clear(self) -> None:
-        for name in self._ledger.written_by(self._command):
-            self._discard(name)
-
-    def _seal(self) -> None:
-        self._ledger.origins[self._command] = self.request.origin(self.folder)
-        for name in self._in_place:
-            for inner in files_under(self.folder, name):
-                if (self.folder / inner).is_file():
-                    self._ledger.entries[inner] = Entry(self._command, (file_digest(self.folder / inner),))
-        self._ledger.save()
 
 
 def _count_failures(folder: Path) -> int:
@@ -257,8 +229,8 @@ def _count_failures(folder: Path) -> int:
     return path.read_bytes().count(b"\n") - 1 if path.is_file() else 0
 
 
-def _require_no_links(state: Path, names: Collection[str]) -> None:
-    for path in state, *(state / name for name in names):
+def _require_no_links(state: Path) -> None:
+    for path in state, *state.iterdir():
         if path.is_symlink():
             raise InputError(f"{path} is a symbolic link. Remove it, or choose another --out.")
 
@@ -272,7 +244,7 @@ def open_output(folder: Path, command: str, request: Request | None = None) -> I
     state = folder / STATE
     try:
         state.mkdir(parents=True, exist_ok=True)
-        _require_no_links(state, os.listdir(state))
+        _require_no_links(state)
         lock = FileLock(state / "lock").acquire(blocking=False)
     except Timeout:
         raise InputError(f"Another run is writing to {folder}. Wait for it, or choose another --out.") from None
@@ -287,8 +259,6 @@ def open_output(folder: Path, command: str, request: Request | None = None) -> I
             output.publish()
         except BaseException as error:
             with suppress(OSError):
-                if output._in_place:
-                    output._seal()
                 output.abandon(keep_work=isinstance(error, KaldiError))
             raise
         finally:
