@@ -190,8 +190,8 @@ def _word(plan: WordPlan, segments: Sequence[Segment]) -> AlignedWord:
             units.append([segment])
     said: list[list[SpokenPhone]] = [[] for _ in form]
     for parts in units:
-        slot = parts[0].tag.slot
-        said[slot].append(_spoken(form[slot], parts))
+        index = parts[0].tag.slot
+        said[index].append(_spoken(form[index], parts))
 
     word = AlignedWord(plan.text, [])
     for slot, phones in zip(form, said, strict=True):

@@ -63,14 +63,15 @@ def test_a_word_of_mostly_other_sounds_is_another_word():
 def test_a_miscue_spliced_into_real_speech_is_named(network, sentence, kind):
     samples, prompt = sentence
     spans = {word.text: [round(RATE * time) for time in word.span()] for word in network.align(samples, prompt).words}
-    start, end = spans["dark"]
-    dark, other, pause = samples[start:end], samples[slice(*spans["wash"])], np.tile(samples[:1200], 6)
+    start, end = spans["greasy"]
+    own, other, pause = samples[start:end], samples[slice(*spans["water"])], np.tile(samples[:1200], 6)
     said = {
         "omission": [],
         "substitution": [other],
-        "insertion": [other, dark],
-        "repetition": [dark, pause, dark],
-        "self_correction": [other, pause, dark],
+        "insertion": [other, own],
+        "repetition": [own, pause, own],
+        "self_correction": [other, pause, own],
     }
-    reading = np.concatenate([samples[:start], *said[kind], samples[end : spans["suit"][1]], pause])
-    assert find_miscues(network.follow(reading, "She had your dark suit")).by_word == [None, None, None, kind, None]
+    reading = np.concatenate([samples[:start], *said[kind], samples[end:]])
+    found = find_miscues(network.follow(reading, prompt)).by_word
+    assert {index: miscue for index, miscue in enumerate(found) if miscue} == {6: kind}
