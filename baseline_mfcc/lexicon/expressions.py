@@ -63,7 +63,7 @@ class NumberReader(Numbers):
             (r"(\d+):(\d+)", lambda a, b: self._say("ratio", a=self.number(a), b=self.number(b))),
             (r"(?:(\d{1,12}) )?(\d{1,4})/(\d{1,4})", self._fraction),
             (r"(\d{1,3}0)'?s", self._decade),
-            (rf"({NUMBER})[-–]({NUMBER})", self._range),
+            (r"([^-–]*\d[a-z]*)[-–]([$₹£€]?\d[^-–]*)", self._range),
             (r"(\d\d?)\.(00|[0-5]\d)", self._decimal_or_time),
             (f"({NUMBER})", self.number),
             (rf"({NUMBER})-?([^\d.,:/-]\D*)", self._with_suffix),
@@ -217,10 +217,10 @@ class NumberReader(Numbers):
         return self._say(idiom, "mixed", n=n, next=following, part=part)
 
     def _range(self, first: str, last: str) -> Ways:
-        ways = self._say("range", a=self.number(first)[:2], b=self.number(last)[:2])
+        ways = self._say("range", a=self.read(first)[:2], b=self.read(last)[:2])
         digits = first + last
         is_code = digits.isdecimal() and len(digits) >= PHONE_NUMBER_DIGITS
-        return ways + (self.digit_by_digit(digits) if is_code else [])
+        return interleaved([ways, self.digit_by_digit(digits) if is_code else []])
 
     def _with_suffix(self, digits: str, suffix: str) -> Ways:
         """An ordinal (21st, 2रा, 5वीं), or a number and its unit (5kg, 10%)."""

@@ -18,6 +18,7 @@ FORMS_OF_A_PHRASE = 4  # for each wording of a number
 FORMS_BY_RULE = 8
 DEEPEST_EXPANSION = 4  # a table's reading may hold an abbreviation or a number in its turn
 ROMAN_NUMERAL = re.compile("(?!I?$)(X{0,3})(IX|IV|V?I{0,3})")
+EXPRESSION = re.compile(rf"\d\d?:\d\d(?!\d)|\d{{1,3}}0'?s\b|[$₹£€]?(?=\d){NUMBER}(?:(?i:st|nd|rd|th)\b)?")
 ONES = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 # Common words of English, some of which spell Hindi ones too: they say little about a prompt's language.
 IN_BOTH = {"the", "to", "is", "in", "me", "do", "he", "or", "us", "so", "main", "are", "hi", "par", "bin"}
@@ -144,6 +145,8 @@ class Reader:
         if self._reads_latin() and re.fullmatch(r"([A-Za-z]\.)+[A-Za-z]", text):
             return self._from_english(english.spell(text.replace(".", "")))
         pieces = _pieces(text)
+        if pieces == [text] and len(text) > 1 and any(map(str.isdecimal, text)):
+            pieces = re.findall(r"[\d.,]+|[^\d.,:]+", text)  # an expression that the language has no wording for
         if pieces == [text]:
             return self._piece(text, context)
         said = joined(self._part(piece, before, context) for before, piece in itertools.pairwise(["", *pieces]))
@@ -235,9 +238,8 @@ def _pieces(text: str) -> list[str]:
     at = 0
     while at < len(text):
         first, end = text[at], at + 1
-        if first.isdecimal():
-            found = re.compile(rf"{NUMBER}(?:(?i:st|nd|rd|th)\b)?").match(text, at)
-            end = found.end() if found else end
+        if expression := EXPRESSION.match(text, at):
+            end = expression.end()
         elif unicodedata.category(first)[0] in "LM" and not is_silent(first):
             while end < len(text) and _continues(first, text[end : end + 2]):
                 end += 1

@@ -17,6 +17,7 @@ from baseline_mfcc.runtime.files import nfc
 
 NASAL, DOUBLE = "~", "ː"  # the vowel before is nasal; the consonant after is doubled
 BEAM = 32
+WORK_PER_WORD = 6000  # a rule costs the beam times the square of the length, so a long word gets a narrower one
 WIDEST_COST = 3.0  # above the likeliest reading's
 OTHER_READING_COST = 1.0
 BOUNDARY = "="  # between the parts of a compound
@@ -71,10 +72,11 @@ class Speller:
         if boundaries := self._boundaries(word):
             whole = [Reading(cost + WHOLE_WORD_COST, sounds) for cost, sounds in readings]
             readings = self._spell_out(word, boundaries) + whole
+        beam = max(2, min(BEAM, WORK_PER_WORD // max(len(word), 1) ** 2))
         present = {phone for reading in readings for phone in reading.phones}
         for rule in self._rules:
             if rule.source is None or not present.isdisjoint(rule.source.phones):
-                readings = _best(changed for reading in readings for changed in _rewrite(reading, rule))
+                readings = _best((changed for reading in readings for changed in _rewrite(reading, rule, beam)), beam)
                 present.update(rule.output)
         least = readings[0].cost
         likely = [reading for reading in readings if reading.cost <= least + WIDEST_COST]
@@ -168,14 +170,14 @@ def _ends_in_vowel(reading: Reading) -> bool:
     return last == INHERENT or is_vowel(last)
 
 
-def _best(readings: Iterable[Reading]) -> list[Reading]:
+def _best(readings: Iterable[Reading], beam: int = BEAM) -> list[Reading]:
     ranked = sorted(readings, key=lambda reading: reading.cost)
     if len(ranked) == 1:
         return ranked
     distinct: dict[tuple[str, ...], Reading] = {}
     for reading in ranked:
         distinct.setdefault(reading.phones, reading)
-    return list(distinct.values())[:BEAM]
+    return list(distinct.values())[:beam]
 
 
 def _extend(reading: Reading, letter: Letter, start: int, end: int) -> Iterator[Reading]:
@@ -186,7 +188,7 @@ def _extend(reading: Reading, letter: Letter, start: int, end: int) -> Iterator[
         yield Reading(reading.cost + rank * OTHER_READING_COST, (*kept, *added))
 
 
-def _rewrite(reading: Reading, rule: Rule) -> list[Reading]:
+def _rewrite(reading: Reading, rule: Rule, beam: int) -> list[Reading]:
     """Apply a rule from right to left, so that each change is context for the next. One with a cost is optional."""
     readings = [reading]
     width = 0 if rule.source is None else 1
@@ -201,7 +203,7 @@ def _rewrite(reading: Reading, rule: Rule) -> list[Reading]:
             if fits:
                 output = [sounds[at if width else at - 1]._replace(phone=phone) for phone in rule.output]
                 outcomes.append(Reading(cost + rule.cost, (*sounds[:at], *output, *sounds[at + width :])))
-        readings = _best(outcomes)
+        readings = _best(outcomes, beam)
     return readings
 
 

@@ -42,6 +42,9 @@ ENGLISH = {
     "08/15/1947": "fifteenth August nineteen forty seven|August fifteenth nineteen forty seven",
     "15 August": "fifteen August|fifteenth August|the fifteenth of August",
     "1990s": "nineteen nineties",
+    "mid-1990s": "mid nineteen nineties",
+    "$5-$10": "five dollars to ten dollars",
+    "5:00-6:30": "five o'clock to six thirty",
     "'80s": "eighties",
     "9123456789": "nine one two three four five six seven eight nine",
     "007": "zero zero seven|double oh seven",
@@ -125,6 +128,10 @@ def test_what_looks_the_same_is_read_the_same(lang, typed, clean):
 )
 def test_english_letters_and_indian_words(typed, phones):
     assert readings(typed, "en")[0] == phones
+
+
+def test_a_phone_number_with_a_hyphen_may_be_read_digit_by_digit():
+    assert readings("9876543210", "en")[0] in readings("98765-43210", "en")
 
 
 def test_an_unlisted_indian_name_has_an_indian_reading():
