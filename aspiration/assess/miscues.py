@@ -8,7 +8,9 @@ import bisect
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypedDict
+from typing import Literal
+
+from typing_extensions import TypedDict  # pydantic takes no other before Python 3.12
 
 from baseline_mfcc.corpus.textgrid import Interval
 from baseline_mfcc.hmm.alignment import BROKEN_OFF, AlignedWord, Alignment
