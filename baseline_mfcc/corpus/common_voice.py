@@ -1,5 +1,6 @@
 """Mozilla Common Voice: clips/ and its lists."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from baseline_mfcc.runtime.progress import log
 
 # invalidated.tsv is left out: listeners found that those clips do not say their sentence.
 LISTS = ("validated.tsv", "train.tsv", "dev.tsv", "test.tsv", "other.tsv")
+# A spreadsheet or a data frame quotes cells when it saves a list again. No quotation reaches over a tab.
+CELL = re.compile(r'(?: *"((?:[^"\t]|"")*+)" *|([^\t\n]*))([\t\n])')
 
 
 def common_voice_lists(path: Path) -> list[Path]:
@@ -26,7 +29,10 @@ def read_common_voice(path: Path) -> Corpus:
         rows = _rows(listing)
         header = [name.lower() for name in next(rows, (0, []))[1]]
         if not {"client_id", "path", "sentence"} <= set(header):
-            raise InputError(f"{listing} lacks the columns client_id, path and sentence. Use the published file.")
+            raise InputError(
+                f"{listing} does not start with the columns client_id, path and sentence, parted by tabs. "
+                "Use the published file."
+            )
         clips = listing.parent / "clips"
         for number, cells in rows:
             row = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
@@ -50,13 +56,12 @@ def _rows(listing: Path) -> Iterator[tuple[int, list[str]]]:
     text = read_text(listing)
     if not text.endswith("\n"):
         log.warning("Warning: %s does not end with a line break. If it was cut short, restore it.", listing)
-    for number, line in enumerate(text.split("\n"), 1):
-        cells = [_unquoted(cell.strip()) for cell in line.split("\t")]
-        if any(cells):
-            yield number, cells
-
-
-def _unquoted(cell: str) -> str:
-    """A spreadsheet or a data frame quotes some or all cells when it saves the list again."""
-    is_quoted = len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', "")
-    return cell[1:-1].replace('""', '"').strip() if is_quoted else cell
+    number, cells = 1, list[str]()
+    for match in CELL.finditer(text + "\n"):
+        quoted, bare, separator = match.groups()
+        cells.append((bare if quoted is None else quoted.replace('""', '"')).strip())
+        if separator == "\n":
+            if any(cells):
+                yield number, cells
+            cells = []
+        number += match[0].count("\n")

@@ -48,6 +48,8 @@ def remix(groups: Sequence[Sequence[int]], sound: Sound) -> Sound:
     count, highest = len(sound.channels), max(max(group) for group in groups)
     if highest >= count:
         raise EditError(f"has no channel {highest}, counting from 0: it has only {count}. Fix the channel.")
+    if len(groups) == len(groups[0]) == 1:  # a view, since a later trim may want little of a long recording
+        return sound._replace(channels=sound.channels[highest : highest + 1])
     return sound._replace(channels=np.array([sound.channels[list(group)].mean(axis=0) for group in groups]))
 
 

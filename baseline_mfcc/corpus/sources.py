@@ -25,7 +25,7 @@ def read_source(source: str, rate: int, runner: CommandRunner | None, in_parts: 
     conversion = understand(source)
     if conversion:
         try:
-            return _converted(conversion, rate, in_parts)
+            return _converted(source, conversion, rate, in_parts)
         except UtteranceError as error:
             # The program itself may know a format that FFmpeg does not.
             if not (runner and is_command(source)) or isinstance(error, TooLong | EditError):
@@ -45,16 +45,24 @@ def _read_output(command: str, runner: CommandRunner, longest_s: float, rate: in
 _kept_output = lru_cache(maxsize=1)(_read_output)
 
 
-def _converted(conversion: Conversion, rate: int, in_parts: bool) -> Sound:
-    path, edits, headerless = conversion
-    file = archive_entry(path)[0]
+def _converted(source: str, conversion: Conversion, rate: int, in_parts: bool) -> Sound:
+    file = archive_entry(conversion.path)[0]
     if os.path.exists(file) and not os.path.isfile(file):
         raise UtteranceError(f"{file} is a folder, a pipe or a device. Name an audio file.")
-    if not (in_parts or edits) or not os.path.exists(file):
-        return read_file(path, LONGEST_UTTERANCE_S, rate, headerless)
+    if not (in_parts or conversion.edits) or not os.path.exists(file):
+        return read_file(conversion.path, LONGEST_UTTERANCE_S, rate, conversion.headerless)
     status = os.stat(file)
-    sound = _kept_file(path, rate, headerless, (status.st_ino, status.st_ctime_ns, status.st_size))
-    for edit in edits:
+    return _kept_conversion(source, rate, (status.st_ino, status.st_ctime_ns, status.st_size))
+
+
+@lru_cache(maxsize=1)
+def _kept_conversion(source: str, rate: int, version: object) -> Sound:
+    """Segments of one source come in a row, so the last is kept until its file changes."""
+    conversion = understand(source)
+    assert conversion
+    path = conversion.path
+    sound = _kept_file(path, rate, conversion.headerless, version)
+    for edit in conversion.edits:
         try:
             sound = edit(sound)
         except EditError as error:
@@ -66,7 +74,7 @@ def _converted(conversion: Conversion, rate: int, in_parts: bool) -> Sound:
 
 @lru_cache(maxsize=1)
 def _kept_file(path: str, rate: int, headerless: Headerless | None, version: object) -> Sound:
-    """Parts of one recording come in a row, so the last recording is kept until its file changes."""
+    """Likewise for commands that each trim a stretch out of one file."""
     return read_file(path, LONGEST_RECORDING_S, rate, headerless)
 
 

@@ -97,6 +97,12 @@ def test_common_voice_with_empty_cells_quoted_or_not(tmp_path, quote):
     assert "line 3 names no file" in dict(corpus.failures)["other-line-3"]
 
 
+def test_common_voice_tells_a_quoted_line_break_from_bare_quotes_in_two_rows(tmp_path):
+    listing = 'client_id\tpath\tsentence\nc\ta.mp3\t"थाली\nc\tb.mp3\tताली"\nc\tc.mp3\t"यह\n""पानी"""\n'
+    corpus = read_corpus(write(tmp_path, {"clips/a.mp3": "", "other.tsv": listing}))
+    assert [text for _, _, text in rows(corpus)] == ['"थाली', 'ताली"', 'यह\n"पानी"']
+
+
 CUT = {"start": 0, "recording": {"id": "r", "sources": [{"type": "file", "channels": [0], "source": "audio/1.flac"}]}}
 LISTS = {
     "list.csv": "path,prompt\naudio/1.flac,थाली\n",
