@@ -1,5 +1,6 @@
 """What to tell a learner about a wrong sound."""
 
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from aspiration.assess.cues import DELETION
 from aspiration.assess.evidence import INSERTION, Suspicion
 from baseline_mfcc.lexicon.articulators import by_state, positions, stream_classes
-from baseline_mfcc.lexicon.phones import describe, is_vowel
+from baseline_mfcc.lexicon.phones import describe, is_vowel, nearest
+from baseline_mfcc.runtime.files import nfc
 from baseline_mfcc.runtime.tables import pairs
 
 CONSONANT_STREAMS = ("tongue_tip", "lip_separation", "tongue_frontness", "velum", "voicing")
@@ -33,7 +35,7 @@ def _case(phone: str, error: Suspicion) -> str | None:
     if error.kind == "voicing":
         return "needs_voice" if _is_voiced(phone) else "too_voiced"
     if error.kind == "nasal_vowel":
-        return "needs_nasal" if NASAL_MARK in phone else "too_nasal"
+        return "needs_nasal" if NASAL_MARK in unicodedata.normalize("NFD", phone) else "too_nasal"
     return {DELETION: "deleted", INSERTION: "inserted"}.get(error.kind)
 
 
@@ -54,9 +56,10 @@ def _articulator(phone: str, error: Suspicion) -> str | None:
 def advise(phone: str, error: Suspicion) -> Advice:
     """Advice for that very pair of phones, or for that kind of error, or else how to make the sound."""
     table = pairs("advice.tsv")
-    cases = [f"{phone}>{error.heard}", _case(phone, error), phone, phone.replace(NASAL_MARK, ""), "any"]
-    case = next(case for case in cases if case in table)
+    oral = nfc(unicodedata.normalize("NFD", phone).replace(NASAL_MARK, ""))
+    cases = [f"{phone}>{error.heard}", _case(phone, error), phone, oral, nearest(oral, table), "any"]
+    case = next(case for case in cases if case and case in table)
     text = table[case]
-    if case != phone and case == phone.replace(NASAL_MARK, ""):
+    if case == oral != phone:
         text += f" {table['needs_nasal']}"
     return Advice(text, _articulator(phone, error))

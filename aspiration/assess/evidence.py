@@ -27,6 +27,7 @@ from baseline_mfcc.lexicon.words import Lexicon, Word
 UNASPIRATED_MARK = "˭"
 INSERTION = "insertion"
 LEAST_SPEECH_FRAMES = 8
+FUSED_UNSURE = 0.4  # the fused ratio is calibrated, so this is a probability from 0.4 to 0.6
 SOURCES: dict[str, Source] = {"aspiration": "aspiration", cues.DELETION: "presence"}
 
 
@@ -163,7 +164,7 @@ class Examiner:
                     added = index >= len(aligned.phones)
                     own = _as_added(seen.fits, row) if added else tuple(suspicions[row])
                     evidence[index] = replace(evidence[index], suspicions=own, aspiration=aspirations.get(row))
-            expected = _with_twins(evidence[: len(aligned.phones)])
+            expected = with_twins(evidence[: len(aligned.phones)])
             for index in _open_aspiration(word, aligned):
                 expected[index] = expected[index].with_any_aspiration()
             words.append(WordEvidence(expected, evidence[len(aligned.phones) :]))
@@ -173,7 +174,7 @@ class Examiner:
         if detector:
             ratios, unsure = np.nan_to_num(detector.log_ratios(seen.speech)), detector.unsure
         elif self.phonemic:
-            ratios, unsure = seen.aspiration_cues() @ weights.fusion, weights.unsure
+            ratios, unsure = seen.aspiration_cues() @ weights.fusion, FUSED_UNSURE
         else:  # the acoustic model has one set of states for English /p/, aspirated or not
             ratios, unsure = seen.detected, self._contour.unsure
         return [
@@ -209,7 +210,7 @@ def _open_aspiration(word: Word, aligned: AlignedWord) -> list[int]:
     return [index for index, phone in enumerate(found) if any(other[index] != phone for other in alike)]
 
 
-def _with_twins(phones: list[PhoneEvidence]) -> list[PhoneEvidence]:
+def with_twins(phones: list[PhoneEvidence]) -> list[PhoneEvidence]:
     twinned = list(phones)
     for index, (first, second) in enumerate(pairwise(phones)):
         if aspiration_pair(first.phone.phone) == aspiration_pair(second.phone.phone):

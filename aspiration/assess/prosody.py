@@ -1,7 +1,8 @@
 """Syllables, pitch, rhythm, word stress and fluency, against native norms or a model speaker."""
 
 import itertools
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from aspiration.acoustics.pitch import pitch_contour, semitones
 from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment, SpokenPhone, frame_span
 from baseline_mfcc.lexicon.phones import describe, is_vowel
+from baseline_mfcc.lexicon.words import Word
 
 SHORTEST_PAUSE_S = 0.15
 GLIDES = ("r", "ɹ", "l", "j", "w", "ʋ")
@@ -125,7 +127,20 @@ class Stress(NamedTuple):
     probability: float  # that the expected syllable is the stressed one, from the audio alone
 
 
-def word_stress(prosody: Prosody, norms: Norms, reference: Prosody | None = None) -> dict[int, Stress]:
+def stressed_syllables(words: Sequence[Word], alignment: Alignment) -> dict[int, set[int]]:
+    """For each word, the syllables that its pronunciations with those phones stress: "permit" has two."""
+    stressed: dict[int, set[int]] = defaultdict(set)
+    for index, (word, aligned) in enumerate(zip(words, alignment.words, strict=True)):
+        for phones, levels in word.pronunciations:
+            vowels = [level for phone, level in zip(phones, levels, strict=True) if is_vowel(phone)]
+            if phones == aligned.pronunciation().phones and 1 in vowels:
+                stressed[index].add(vowels.index(1))
+    return stressed
+
+
+def word_stress(
+    prosody: Prosody, norms: Norms, reference: Prosody | None = None, accepted: Mapping[int, set[int]] | None = None
+) -> dict[int, Stress]:
     """For words of several syllables: against the lexicon's stress or, where it has none, a model speaker's."""
     weights = np.array(norms["stress_weights"])
 
@@ -137,11 +152,13 @@ def word_stress(prosody: Prosody, norms: Norms, reference: Prosody | None = None
 
     expected = {word: max(c, key=c.__getitem__) for word, c in chances(reference).items()} if reference else {}
     expected |= {s.word: s.number for s in reversed(prosody.syllables) if s.vowel.stress == 1}
-    return {
-        word: Stress(expected[word], max(own, key=own.__getitem__), own[expected[word]] / sum(own.values()))
-        for word, own in chances(prosody).items()
-        if len(own) > 1 and expected.get(word) in own
-    }
+    found = {}
+    for word, own in chances(prosody).items():
+        if len(own) > 1 and expected.get(word) in own:
+            heard = max(own, key=own.__getitem__)
+            wanted = heard if heard in (accepted or {}).get(word, ()) else expected[word]
+            found[word] = Stress(wanted, heard, own[wanted] / sum(own.values()))
+    return found
 
 
 class Match(NamedTuple):

@@ -7,7 +7,14 @@ from aspiration.assess.advice import advise
 from aspiration.assess.evidence import Aspiration
 from aspiration.assess.prosody import Stress
 from aspiration.assess.reading import Reading
-from aspiration.assess.record_types import AspirationRecord, InsertedPhone, InsertedWord, PhoneRecord, WordRecord
+from aspiration.assess.record_types import (
+    AspirationRecord,
+    InsertedPhone,
+    InsertedWord,
+    PhoneRecord,
+    StressRecord,
+    WordRecord,
+)
 from aspiration.assess.scores import Scored, WordScore
 from aspiration.assess.verdicts import Verdict, aspiration_heard
 from aspiration.nets.fitting import sigmoid
@@ -72,6 +79,11 @@ def _added(word: WordScore) -> list[InsertedPhone]:
     return added
 
 
+def stress_record(stress: Stress) -> StressRecord:
+    heard = stress.heard if stress.probability < STRESS_DOUBT else stress.expected
+    return StressRecord(expected=stress.expected, heard=heard, probability=round(stress.probability, 3))
+
+
 def _word(
     aligned: AlignedWord, word: WordScore, stress: Stress | None, measures: Mapping[tuple[int, int], Measures]
 ) -> WordRecord:
@@ -87,8 +99,7 @@ def _word(
         inserted=_added(word),
     )
     if stress and word.error != "substitution":
-        heard = stress.heard if stress.probability < STRESS_DOUBT else stress.expected
-        record["stress"] = {"expected": stress.expected, "heard": heard, "probability": round(stress.probability, 3)}
+        record["stress"] = stress_record(stress)
     return record
 
 

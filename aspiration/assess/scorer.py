@@ -172,6 +172,8 @@ class Scorer:
         verdicts = [self._judge(word, limits) for word in reading.evidence]
         delivery = self._delivery(reading, experts, match)
         scored = score_reading(verdicts, reading.alignment, delivery, self.refusal(reading.observation), timed, experts)
+        accepted = prosodic.stressed_syllables(words, reading.alignment)
+        stress = prosodic.word_stress(reading.prosody, self.norms, model_prosody, accepted)
         figures = reading.prosody.figures()
         if match:
             figures |= {"pitch_error_st": match.pitch_error_st, "duration_error": match.duration_error}
@@ -183,9 +185,7 @@ class Scorer:
             format=FORMAT,
             scores=scored.scores,
             reason=scored.reason,
-            words=records.word_records(
-                reading, scored, prosodic.word_stress(reading.prosody, self.norms, model_prosody)
-            ),
+            words=records.word_records(reading, scored, stress),
             inserted_words=records.inserted_words(reading),
             reading=scored.miscues.reading,
             prosody={name: round(value, 3) for name, value in figures.items()},

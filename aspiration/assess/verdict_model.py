@@ -42,7 +42,6 @@ class VerdictModel:
     kinds: list[str]  # of confusion, in the order that `errors` takes them
     errors: list[Network]  # from `error_candidates` to the log odds of that error
     fusion: np.ndarray  # from `aspiration_cues` to a log-likelihood ratio
-    unsure: float  # half the width of the band of those ratios that gives no verdict
     aspiration_offset: float  # from an English stop's ratio to the log odds that it lacks its aspiration
     match: list[Network]  # from `match_cues` to a figure that is below 0 for other words
     limits: dict[str, Limits]  # by strictness
@@ -58,8 +57,7 @@ class VerdictModel:
         arrays = {f"errors.{name}": value for name, value in ensemble_arrays(self.errors).items()}
         arrays |= {f"match.{name}": value for name, value in ensemble_arrays(self.match).items()}
         arrays |= {
-            name: np.array(getattr(self, name))
-            for name in ("kinds", "fusion", "unsure", "aspiration_offset", "learned_for")
+            name: np.array(getattr(self, name)) for name in ("kinds", "fusion", "aspiration_offset", "learned_for")
         }
         return arrays | {"limits": np.array([self.limits[name] for name in STRICTNESSES])}
 
@@ -72,7 +70,6 @@ class VerdictModel:
             arrays["kinds"].tolist(),
             ensemble("errors."),
             arrays["fusion"],
-            float(arrays["unsure"]),
             float(arrays["aspiration_offset"]),
             ensemble("match."),
             {name: Limits(*row) for name, row in zip(STRICTNESSES, arrays["limits"].tolist(), strict=True)},

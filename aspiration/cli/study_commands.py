@@ -113,6 +113,26 @@ def verdicts(
 
 
 @app.command()
+def miscues(
+    corpus: o.CorpusPath,
+    lang: o.Lang,
+    out: o.Out,
+    model: ScoringModel = None,
+    every: Every = 1,
+    nj: o.Nj = None,
+    cmd: o.Cmd = "local",
+    overwrite: o.Overwrite = False,
+    allow_commands: o.AllowCommands = False,
+) -> None:
+    """Words correct against the truth, on passages with miscues spliced in."""
+    from aspiration.assess.scorer import Scorer
+    from aspiration.studies.miscues import study_miscues
+
+    with _study("miscues", corpus, lang, out, nj, cmd, overwrite, allow_commands, every) as run:
+        _finish(study_miscues(run.corpus, Scorer(lang, model=model), run.jobs), run)
+
+
+@app.command()
 def robustness(
     corpus: o.CorpusPath,
     lang: o.Lang,

@@ -65,8 +65,8 @@ def fit_match(examples: Sequence[tuple[np.ndarray, bool]]) -> list[Network]:
     return networks
 
 
-def fit_fusion(examples: Sequence[tuple[Plosive, np.ndarray]]) -> tuple[np.ndarray, float]:
-    """The weights of a log-likelihood ratio of aspiration, and its band of no verdict."""
+def fit_fusion(examples: Sequence[tuple[Plosive, np.ndarray]]) -> np.ndarray:
+    """The weights of a log-likelihood ratio of aspiration."""
     from sklearn.linear_model import LogisticRegression
 
     plosives = [plosive for plosive, _ in examples if plosive.counts]
@@ -76,5 +76,4 @@ def fit_fusion(examples: Sequence[tuple[Plosive, np.ndarray]]) -> tuple[np.ndarr
         raise InputError("Too few tokens: the verdicts need aspirated and unaspirated plosives. Add speech.")
     regression = LogisticRegression(C=0.1, fit_intercept=False, max_iter=1000)
     fusion = regression.fit(cues, aspirated, balancing_weights(plosives)).coef_[0]
-    opens = np.array([plosive.opens for plosive in plosives])
-    return fusion, metrics.unsure_limit((cues @ fusion)[opens], aspirated[opens])
+    return fusion

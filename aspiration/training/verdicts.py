@@ -30,7 +30,7 @@ def _scorer(source: Source, model: Model, verdicts: VerdictModel) -> Scorer:
 
 
 def _blank(kinds: list[str]) -> VerdictModel:
-    return VerdictModel(kinds, [], np.zeros(0), 0, 0, [], dict.fromkeys(STRICTNESSES, UNREACHABLE))
+    return VerdictModel(kinds, [], np.zeros(0), 0, [], dict.fromkeys(STRICTNESSES, UNREACHABLE))
 
 
 def gather(sources: Sequence[Source], model: Model, jobs: Jobs) -> list[Examples]:
@@ -62,8 +62,8 @@ def fit_weights(examples: Sequence[Examples], phonemic: bool) -> VerdictModel:
     )
     if not phonemic:
         return model
-    fusion, unsure = verdict_fitting.fit_fusion([own for example in examples for own in example.plosives])
-    return replace(model, fusion=fusion, unsure=unsure)
+    fusion = verdict_fitting.fit_fusion([own for example in examples for own in example.plosives])
+    return replace(model, fusion=fusion)
 
 
 def _odds(scorer: Scorer, utterance: Utterance) -> tuple[list[float], list[float]]:
