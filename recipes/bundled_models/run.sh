@@ -1,72 +1,117 @@
 #!/usr/bin/env bash
-# Rebuild every model that ships in aspiration/models, and measure them. About 90 minutes on two cores.
+# Build every model that ships in aspiration/models from a list of corpora, and measure them.
+# It installs the `neural` extra, and takes about four hours on two cores; a GPU is used if there is one.
 #
-#   --data DIR        holds the corpora that aspiration/models/CARD.md names (required)
+#   --data DIR        holds the corpora (required)
+#   --corpora FILE    which they are, and the role of each (default: conf/corpora.txt, which explains its columns)
 #   --out DIR         the model goes to DIR/model, for `--model` (default: exp/bundled)
-#   --neural yes      also learn and measure the parts that need the `neural` extra (default: no)
-#   --install yes     replace the package's own models at the end of stage 6 (default: no)
-#   --stage N         start at stage N: 0 split, 1 GMM, 2 network, 3 landmarks, 4 detectors, 5 scores,
-#                     6 install, 7 measure
+#   --epochs N        passes over the speech, for each acoustic network (default: 3 for the compact one, 4 for whisper)
+#   --neural yes      also learn the parts on wav2vec2 (default: no)
+#   --install yes     replace the package's own models at the end of stage 8 (default: no)
+#   --stage N         start at stage N: 0 split, 1 GMM, 2 network, 3 encoder, 4 landmarks, 5 detectors, 6 verdicts,
+#                     7 English scores, 8 install, 9 measure
 #   --stop-stage N    stop after stage N
 #   --nj N            jobs at a time (default: one a core)
 set -euo pipefail
 recipe=$(dirname "$0")
-data= out=exp/bundled neural=no install=no stage=0 stop_stage=7 nj=
+data= corpora=$recipe/conf/corpora.txt out=exp/bundled epochs= neural=no install=no stage=0 stop_stage=9 nj=
 . "$recipe/../options.sh"
 . "$recipe/../cmd.sh"
 [[ -d $data ]] || { echo "Error: give --data the folder that holds the corpora. See --help." >&2; exit 2; }
-[[ $neural == no ]] || export ASPIRATION_EXTRAS=neural
-. "$recipe/../path.sh"
+ASPIRATION_EXTRAS=neural . "$recipe/../path.sh"
 
+# Each list holds language:corpus.
+natives=() indic=() english=() weights=() english_weights=() limits=() unseen=() rated=() marked=() splits=()
+while read -r role lang every name || [[ $role ]]; do
+  [[ $role && $role != \#* ]] || continue
+  whole=$([[ $name == /* ]] || echo "$data/")$name
+  train=$whole held=
+  if [[ $every != - ]]; then
+    split=$out/data/$((${#splits[@]} / 3))-$(basename "$name")
+    splits+=("$whole" "$split" "$every")
+    train=$split/train held=$split/held-out
+  fi
+  case $role:$lang in
+    train:en) english+=("en:$train") english_weights+=(${held:+"en:$held"}) ;;
+    train:*) indic+=("$lang:$train") weights+=(${held:+"$lang:$held"}) ;;
+    unseen:*) indic+=("$lang:$train") unseen+=(${held:+"$lang:$held"}) ;;
+    limits:*) limits+=("$lang:$whole") ;;
+    rated:en) rated+=("en:$train") ;;
+    marked:*) marked+=("$lang:$whole") ;;
+    *) echo "Error: $corpora has the unknown role $role for $lang. See conf/corpora.txt." >&2; exit 2 ;;
+  esac
+done < <(tr -d '\r' <"$corpora")
+if ! ((${#weights[@]} && ${#limits[@]})); then
+  echo "Error: $corpora needs a \`train\` corpus with speakers held out, and a \`limits\` corpus." >&2
+  exit 2
+fi
+natives=("${indic[@]}" "${english[@]}")
 jobs=(${nj:+--nj "$nj"})
 into=(--model "$out/model" "${jobs[@]}")
-sanskrit=$out/data/sanskrit-read librispeech=$out/data/librispeech speechocean=$out/data/speechocean
-natives=("hi:$data/hindi-read" "sa:$sanskrit/train" "en:$librispeech/train")
-detectors=(contour $([[ $neural == no ]] || echo neural))
+
+# `as_arguments L:A L:B` sets `arguments` to: A --lang L --also L:B
+as_arguments() {
+  arguments=("${1#*:}" --lang "${1%%:*}")
+  for other in "${@:2}"; do arguments+=(--also "$other"); done
+}
 
 if stage 0 "hold out speakers"; then
-  aspiration learn split "$data/sanskrit-read" --out "$sanskrit" --every 10
-  aspiration learn split "$data/librispeech" --out "$librispeech" --every 10
-  aspiration learn split "$data/speechocean" --out "$speechocean" --every 5
+  for ((n = 0; n < ${#splits[@]}; n += 3)); do
+    aspiration learn split "${splits[n]}" --out "${splits[n + 1]}" --every "${splits[n + 2]}"
+  done
 fi
 
 if stage 1 "train pooled monophones"; then
-  aspiration train "$data/hindi-read" --lang hi --also "sa:$sanskrit/train" --also "en:$librispeech/train" \
-    --also "en:$speechocean/train" --out "$out/model" $(conf "$recipe/conf/train.conf") "${jobs[@]}"
+  as_arguments "${natives[@]}" "${rated[@]}"
+  aspiration train "${arguments[@]}" --out "$out/model" $(conf "$recipe/conf/train.conf") "${jobs[@]}"
 fi
 
-if stage 2 "train the acoustic network"; then
-  aspiration learn network "${natives[@]}" "en:$speechocean/train" "${into[@]}"
+if stage 2 "train the compact network"; then
+  aspiration learn network "${natives[@]}" "${rated[@]}" --epochs "${epochs:-3}" "${into[@]}"
 fi
 
-if stage 3 "learn landmarks, norms and articulator streams"; then
-  aspiration learn landmarks "en:$data/timit-sample" "en:$data/english-vot" --model "$out/model"
+if stage 3 "adapt whisper's encoder"; then
+  aspiration learn encoder "${natives[@]}" --epochs "${epochs:-4}" "${into[@]}"
+fi
+
+if stage 4 "learn landmarks, norms and articulator streams"; then
+  ((!${#marked[@]})) || aspiration learn landmarks "${marked[@]}" --model "$out/model"
   aspiration learn norms "${natives[@]}" "${into[@]}"
-  aspiration learn streams "en:$librispeech/train" "hi:$data/hindi-read" "${into[@]}"
+  aspiration learn streams "${english[@]}" "${indic[0]}" "${into[@]}"
 fi
 
-if stage 4 "learn the aspiration detectors"; then
+if stage 5 "learn the aspiration detectors"; then
   aspiration learn detector --name contour "${natives[@]}" "${into[@]}"
-  for name in ap-gmm mfcc-hmm "${detectors[@]:1}"; do
-    aspiration learn detector --name "$name" "${natives[@]:0:2}" "${into[@]}"
+  for name in ap-gmm mfcc-hmm whisper $([[ $neural == no ]] || echo neural); do
+    aspiration learn detector --name "$name" "${indic[@]}" "${into[@]}"
   done
 fi
 
-if stage 5 "learn experts' scores"; then
-  aspiration learn scores "$speechocean/train" --natives "$librispeech/train" "${into[@]}"
-  [[ $neural == no ]] || aspiration learn scores --neural "$speechocean/train" --natives "$librispeech/train" "${into[@]}"
+if stage 6 "learn the verdicts"; then
+  for scored_by in best network gmm; do
+    aspiration learn verdicts "${weights[@]}" "${limits[@]/#/--natives=}" --scored-by $scored_by "${into[@]}"
+  done
 fi
 
-if stage 6 "install" && [[ $install == yes ]]; then
+if stage 7 "learn English verdicts and experts' scores" && ((${#rated[@]} && ${#english_weights[@]})); then
+  for scored_by in best network gmm; do
+    aspiration learn verdicts "${english_weights[@]}" "${english_weights[@]/#/--natives=}" --scored-by $scored_by "${into[@]}"
+  done
+  for kind in "" --compact $([[ $neural == no ]] || echo --neural); do
+    aspiration learn scores $kind "${rated[0]#*:}" --natives "${english[0]#*:}" "${into[@]}"
+  done
+fi
+
+if stage 8 "install" && [[ $install == yes ]]; then
   (cd "$out/model" && cp -r final.mdl tree phones.txt ./*.json ./*.npz streams "$ASPIRATION_ROOT/aspiration/models/")
 fi
 
-if stage 7 "measure on speech that trained nothing"; then
-  for name in "${detectors[@]}"; do
-    for test in mr:marathi-words hi:hindi-commonvoice; do
-      aspiration study robustness "$data/${test#*:}" --lang "${test%:*}" --detector "$name" \
-        $([[ $name == contour ]] || echo --quick) --out "$out/${test#*:}-$name" "${into[@]}"
-    done
-  done
-  aspiration study timing "$data/timit-sample" "$data/english-vot" --out "$out/timing" "${into[@]}"
+if stage 9 "measure on speech that trained nothing"; then
+  as_arguments "${limits[@]}"
+  aspiration study verdicts "${arguments[@]}" --fold --out "$out/verdicts" "${into[@]}"
+  if ((${#unseen[@]})); then
+    as_arguments "${unseen[@]}"
+    aspiration study verdicts "${arguments[@]}" --quick --out "$out/verdicts-unseen" "${into[@]}"
+  fi
+  ((!${#marked[@]})) || aspiration study timing "${marked[@]#*:}" --out "$out/timing" "${into[@]}"
 fi
