@@ -4,7 +4,7 @@ import heapq
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -143,15 +143,6 @@ def habit_shifts(plan: Sequence[WordPlan], fired: Counter[str]) -> dict[str, flo
             used = min(fired[name], len(costs)) + HABIT_PRIOR / (1 + math.exp(cost))
             shifts[name] = math.log((len(costs) + HABIT_PRIOR - used) / used) - cost
     return shifts
-
-
-def shifted(plan: Sequence[WordPlan], shifts: Mapping[str, float]) -> list[WordPlan]:
-    def slot(old: Slot) -> Slot:
-        if len(old.choices) == 1:
-            return old
-        return Slot(old.phone, old.stress, tuple(Choice(p, c + shifts.get(r, 0), r, a) for p, c, r, a in old.choices))
-
-    return [WordPlan(word.text, tuple(tuple(map(slot, form)) for form in word.forms)) for word in plan]
 
 
 class Variant(NamedTuple):
