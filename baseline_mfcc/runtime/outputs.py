@@ -56,9 +56,11 @@ class Request:
 
     def repeats(self, earlier: dict[str, list[str]], folder: Path) -> bool:
         """Whether the corpora are those of `earlier`. Their utterances may have changed, but not all of them."""
-        now = self.origin(folder)
-        same_place = any(now[key] == earlier.get(key, now[key]) for key in ("corpora", "relative"))
         earlier_ids = set(earlier.get("ids", ()))
+        if "corpora" not in earlier:  # only the utterances are known
+            return earlier_ids.issubset(self.ids)
+        now = self.origin(folder)
+        same_place = any(now[key] == earlier.get(key) for key in ("corpora", "relative"))
         return same_place and (not earlier_ids or not earlier_ids.isdisjoint(self.ids))
 
 

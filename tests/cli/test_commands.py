@@ -1,7 +1,10 @@
 """check, align and decode."""
 
 import json
+import resource
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -85,3 +88,15 @@ def test_a_higher_penalty_gives_fewer_phones(run, tiny, mono, tmp_path):
         return len((tmp_path / "hypotheses.txt").read_text(encoding="utf-8").split())
 
     assert count(-3) > count(8)
+
+
+def test_running_out_of_memory_is_an_error_with_a_next_step(tmp_path):
+    with (tmp_path / "list.csv").open("wb") as listing:
+        listing.truncate(8 << 30)  # sparse
+    result = subprocess.run(
+        [sys.executable, "-m", "aspiration", "check", tmp_path / "list.csv", "--lang", "hi"],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30)),
+    )
+    assert result.returncode == 1 and "not enough memory" in result.stderr and "Traceback" not in result.stderr

@@ -55,6 +55,8 @@ def test_a_model_outlives_a_training_that_fails(run, small, tiny, mono, tmp_path
     out = shutil.copytree(mono, tmp_path / "model")
     assert "--overwrite" in run("train", tiny, "--lang", "hi", "--out", out, status=2).stderr
     assert "Raise it" in run("train", small, "--lang", "hi", "--out", out, "--gaussians", 5, status=2).stderr
+    (out / ".aspiration/origins.json").unlink()  # version 0.1 stored none
+    assert "another corpus" in run("train", tiny, "--lang", "hi", "--out", out, status=2).stderr
     assert contents(out) == contents(mono)
 
 

@@ -41,7 +41,7 @@ def _clips(
     verdicts = [[verdict_of(ratio, d.unsure) for ratio in d.log_ratios(speech)] for d in detectors.values()]
     landmarks = measured.column("burst").tolist(), measured.column("vowel_onset").tolist()
     for p, burst, onset, *judged in zip(speech.plosives, *landmarks, *verdicts, strict=True):
-        if p.opens and is_target(p.phone, p.aspirated, p.initial, aligner.lexicon.language.code):
+        if p.opens and is_target(p.phone, p.aspirated, p.initial, aligner.lexicon.language.folder):
             # The aligner can put the closure's start after the burst, which the clip must hold.
             start, end = (
                 max(0.0, min(p.start, burst - 2 * FADE_S)),
