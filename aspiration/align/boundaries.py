@@ -17,29 +17,48 @@ BLOCK = 512
 
 def spectral_change(samples: np.ndarray) -> np.ndarray:
     """The distance between the log spectra just before and just after every HOP-th sample."""
-    frames = sliding_window_view(np.pad(samples, WINDOW // 2 + SIDE * HOP - HOP // 2), WINDOW)[::HOP]
-    taper, changes = np.hanning(WINDOW).astype(np.float32), []
+    padded = np.pad(samples, WINDOW // 2 + SIDE * HOP - HOP // 2)
+    frames = sliding_window_view(padded, WINDOW)[::HOP]
+    taper = np.hanning(WINDOW).astype(np.float32)
+    changes = []
     for first in range(0, len(frames) - 2 * SIDE + 1, BLOCK):
         power = power_spectra(frames[first : first + BLOCK + 2 * SIDE - 1] * taper, WINDOW)
-        sums = np.pad(np.log(power @ mel_filters(BANDS, WINDOW) + FLOOR).cumsum(axis=0), ((1, 0), (0, 0)))
-        changes.append(np.linalg.norm(sums[2 * SIDE :] - 2 * sums[SIDE:-SIDE] + sums[: -2 * SIDE], axis=1) / SIDE)
+        levels = np.log(power @ mel_filters(BANDS, WINDOW) + FLOOR)
+        sums = np.pad(levels.cumsum(axis=0), ((1, 0), (0, 0)))
+        before = sums[SIDE:-SIDE] - sums[: -2 * SIDE]
+        after = sums[2 * SIDE :] - sums[SIDE:-SIDE]
+        changes.append(np.linalg.norm(after - before, axis=1) / SIDE)
     return np.concatenate(changes)
 
 
-def refine_boundaries(alignment: Alignment, samples: np.ndarray) -> None:
-    spoken, salience = list(alignment.spoken()), np.log(spectral_change(samples) + 0.5)
-    ends = {phone.end for phone in spoken}
-    times = np.array(sorted(ends | {phone.start for phone in spoken} | {0, alignment.duration}))
+def _sharpest_near(samples: np.ndarray, times: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+    """For each time, the instant that best joins a fast change with staying near it."""
     reach = round(REACH_S * RATE / HOP)
-    near = (np.rint(times * RATE / HOP).astype(int)[:, None] + np.arange(-reach, reach + 1)).clip(0, len(salience) - 1)
-    spreads = np.where([time in ends for time in times], SPREAD_S, AFTER_PAUSE_SPREAD_S)[:, None]
-    scores = salience[near] - 0.5 * ((near * HOP / RATE - times[:, None]) / spreads) ** 2
-    best = near[np.arange(len(times)), scores.argmax(axis=1)] * HOP / RATE
-    old, new = times.tolist(), times.tolist()
-    for index in range(1, len(old) - 1):
-        low, high = new[index - 1] + SHORTEST_S, old[index + 1] - SHORTEST_S
-        if low <= high:
-            new[index] = round(min(max(float(best[index]), low), high), 3)
-    moved = dict(zip(old, new, strict=True))
+    centres = np.rint(times * RATE / HOP).astype(int)
+    # The silence around the reading holds no boundary, so its spectra are not computed.
+    context = reach + SIDE + WINDOW // HOP
+    first, last = max(centres[0] - context, 0), centres[-1] + context
+    salience = np.log(spectral_change(samples[first * HOP : last * HOP]) + 0.5)
+    candidates = (centres[:, None] + np.arange(-reach, reach + 1)).clip(first, first + len(salience) - 1)
+    instants = candidates * HOP / RATE
+    distances = (instants - times[:, None]) / spreads[:, None]
+    scores = salience[candidates - first] - 0.5 * distances**2
+    return instants[np.arange(len(times)), scores.argmax(axis=1)]
+
+
+def refine_boundaries(alignment: Alignment, samples: np.ndarray) -> None:
+    spoken = list(alignment.spoken())
+    ends = {phone.end for phone in spoken}
+    starts = {phone.start for phone in spoken}
+    times = sorted((starts | ends) - {0, alignment.duration})
+    if not times:
+        return
+    spreads = [SPREAD_S if time in ends else AFTER_PAUSE_SPREAD_S for time in times]
+    sharpest = _sharpest_near(samples, np.array(times), np.array(spreads)).tolist()
+
+    moved, previous = {}, 0.0
+    for time, wanted, following in zip(times, sharpest, [*times[1:], alignment.duration], strict=True):
+        low, high = previous + SHORTEST_S, following - SHORTEST_S
+        previous = moved[time] = round(min(max(wanted, low), high), 3) if low <= high else time
     for phone in spoken:
-        phone.start, phone.end = moved[phone.start], moved[phone.end]
+        phone.start, phone.end = moved.get(phone.start, phone.start), moved.get(phone.end, phone.end)

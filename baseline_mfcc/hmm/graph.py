@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,18 +19,17 @@ from baseline_mfcc.hmm.arcs import (
     Arc,
     Context,
     ContextExpansion,
-    Tag,
 )
 from baseline_mfcc.hmm.fst import ARC, make_fst
 from baseline_mfcc.hmm.model import Hmm, HmmState, Model
-from baseline_mfcc.lexicon.plans import Choice, WordPlan
+from baseline_mfcc.hmm.word_graphs import WordGraph, word_graph
+from baseline_mfcc.lexicon.plans import WordPlan
 
 PAUSE_COST = math.log(2)
 TALK_PDF, FILLER_PDF = -2, -1  # in the order of their score columns, which come before the model's
 SHORTEST_TALK, SHORTEST_FILLER = 25, 5  # frames
 SILENCES_AROUND_TALK = 3  # in a row, to last longer than a plosive's closure
 FARTHEST_JUMP_COST = 3.0  # so that of two like sentences in a prompt, a jump goes to the nearer
-MOST_REMEMBERED = 4000  # words of one model
 
 
 @dataclass(frozen=True)
@@ -50,73 +48,6 @@ class Disfluency:
     # A filler's frames score as if they fitted this much worse than the reader's words do: see `Segment.misfit`.
     filler_excess: float = 0.2
     talk_excess: float = 0.13  # less, since talk can take no word's place
-
-
-class WordGraph(NamedTuple):
-    """A word's pronunciations, from node 0 to node `end`."""
-
-    end: int
-    arcs: list[tuple[int, int, str | None, float, Tag, str]]  # source, target, unit, cost, tag and rule
-    joints: list[int]  # the nodes between its phones
-
-
-_word_graphs: WeakKeyDictionary[Model, dict[WordPlan, WordGraph]] = WeakKeyDictionary()
-
-
-def _word_graph(word: WordPlan, model: Model) -> WordGraph:
-    remembered = _word_graphs.setdefault(model, {})
-    graph = remembered.get(word)
-    if graph is None:
-        if len(remembered) >= MOST_REMEMBERED:
-            remembered.clear()
-        graph = remembered[word] = _build_word_graph(word, model)
-    return graph
-
-
-def _build_word_graph(word: WordPlan, model: Model) -> WordGraph:
-    unknown_end = -1
-    arcs, joints, last_node = [], [], 0
-    for number, form in enumerate(word.forms):
-        spoken = [index for index, slot in enumerate(form) if slot.phone]
-        before = 0
-        for index, slot in enumerate(form):
-            after = unknown_end
-            if index < len(form) - 1:
-                after = last_node = last_node + 1
-                joints += [after] if spoken[0] <= index < spoken[-1] else []
-            position = _position(index == spoken[0], index == spoken[-1])
-            for choice, steps in _distinct_choices(slot.choices, model, position, number, index):
-                nodes = [before, *range(last_node + 1, last_node + len(steps)), after]
-                last_node += len(steps) - 1
-                for step, (unit, tag) in enumerate(steps):
-                    cost, rule = (0.0, "") if step else (choice.cost, choice.rule)
-                    arcs.append((nodes[step], nodes[step + 1], unit, cost, tag, rule))
-            before = after
-    end = last_node + 1
-    return WordGraph(end, [(arc[0], end, *arc[2:]) if arc[1] == unknown_end else arc for arc in arcs], joints)
-
-
-def _position(first: bool, last: bool) -> str:
-    """Kaldi's mark for a phone that is a word's only one, begins it, ends it or is inside it."""
-    if first:
-        return "S" if last else "B"
-    return "E" if last else "I"
-
-
-def _distinct_choices(
-    choices: Sequence[Choice], model: Model, position: str, form: int, slot: int
-) -> list[tuple[Choice, list[tuple[str | None, Tag]]]]:
-    """The choices that the model can tell apart, each with its units. A deletion has one step, with no unit."""
-    by_units = {}
-    for number, choice in enumerate(choices):
-        steps: list[tuple[str | None, Tag]] = []
-        for place, phone in enumerate(choice.phones):
-            for part, unit in enumerate(model.units(phone, position)):
-                steps.append((unit, Tag(form, slot, number, place, part)))
-        units = tuple([unit for unit, _ in steps])
-        if units not in by_units:
-            by_units[units] = choice, steps or [(None, Tag(form, slot, number))]
-    return list(by_units.values())
 
 
 class UnitGraph:
@@ -145,7 +76,7 @@ class UnitGraph:
         opening = closing = 2
         for index, word in enumerate(plan):
             start = self._gaps[-1] + 1 if index else opening
-            closing = self._add_word(index, _word_graph(word, model), start, shifts or {})
+            closing = self._add_word(index, word_graph(word, model), start, shifts or {})
             self._gaps.append(closing if index < len(plan) - 1 else closing + 1)
         self._link(self._gaps[0] + 1, opening)
         self._link(closing, self._gaps[-1])

@@ -83,7 +83,7 @@ def align_prompt(plan: Sequence[WordPlan], model: Model, evidence: Evidence) -> 
     found = Trellis(UnitGraph(plan, model), model, evidence, frames).best(ALIGN_BEAMS[:1])
     if not found or found.worst_stretch(ALIGN_MISFITS.talk) > ALIGN_COSTS.talk:
         trellis = Trellis(UnitGraph(plan, model, ALIGN_COSTS, every_word=True), model, evidence, frames)
-        found = trellis.best((ALIGN_BEAMS[-1], OPEN_BEAMS[-1]), ALIGN_MISFITS)
+        found = trellis.best((*ALIGN_BEAMS[1:], OPEN_BEAMS[-1]), ALIGN_MISFITS)
     return _decoded(plan, _path(found))
 
 
