@@ -71,13 +71,9 @@ def from_array(array: Any, rate: int) -> np.ndarray:
     return checked(resample(samples, int(rate)), UNNAMED)
 
 
-def decode(file: IO[bytes], name: str, longest_s: float = LONGEST_UTTERANCE_S) -> np.ndarray:
+def decode(file: IO[bytes], name: str) -> np.ndarray:
     """All channels of an audio file, shaped (channels, samples), whether or not they would do as an utterance."""
-    return decoding.decode(file, name, Limits(longest_s)).channels
-
-
-def loudest_channel(channels: np.ndarray) -> np.ndarray:
-    return speech_channel(channels, RATE)
+    return decoding.decode(file, name, Limits(LONGEST_UTTERANCE_S)).channels
 
 
 def checked(samples: np.ndarray, name: str, rate: int = RATE) -> np.ndarray:

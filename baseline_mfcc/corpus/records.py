@@ -37,7 +37,6 @@ class Utterance:
     end: float | None = None  # None: the recording's end
     sex: str = ""  # "f", "m" or unknown
     phones: tuple[tuple[str, ...], ...] | None = None  # for each word, where the corpus prescribes them
-    folder: str = ""  # where a command's relative paths may also resolve
     channel: int | str | None = None  # from 0, or a call's side, "A" or "B"; None: the one with the speech
     part_of: Recording | None = None
     runner: CommandRunner | None = field(default=None, compare=False, repr=False)  # if commands are allowed
