@@ -36,9 +36,9 @@ FARTHEST_JUMP_COST = 3.0  # so that of two like sentences in a prompt, a jump go
 class Disfluency:
     """The costs of leaving the prompt. They are in nats, against acoustic scores after the model's scale."""
 
-    skip_word: float = 10.0
-    repeat_word: float = 10.0
-    replace_word: float = 14.0
+    skip_word: float = 12.0
+    repeat_word: float = 9.0
+    replace_word: float = 17.0
     false_start: float = 15.0
     jump: float | None = 28.0  # forward or back, over any number of words; None forbids it
     stop_early: float = 15.0

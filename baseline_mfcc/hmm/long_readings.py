@@ -9,7 +9,6 @@ import numpy as np
 
 from baseline_mfcc.hmm.arcs import HESITATION, PAUSE
 from baseline_mfcc.hmm.paths import (
-    DOUBTFUL_MISFIT,
     SAME_WORD_EXCESS,
     BestPath,
     Segment,
@@ -82,7 +81,7 @@ def _anchors(path: BestPath, window: Window) -> list[Segment]:
     usual = window.usual_misfit
     if usual is None:
         usual = usual_misfit([joined(run) for run in runs])
-    limit = min(usual + SAME_WORD_EXCESS, DOUBTFUL_MISFIT)
+    limit = usual + SAME_WORD_EXCESS
     sure = {word for run in runs if joined(run).misfit < limit for word in run if word.misfit < limit}
     return sorted(sure, key=lambda word: word.start)
 

@@ -16,7 +16,8 @@ from baseline_mfcc.lexicon.plans import Slot, WordPlan
 
 FRAMES_PER_S = round(1 / FRAME_S)
 DOUBTFUL_MISFIT = 0.3  # where confidence is one half
-TYPICAL_MISFIT, TYPICAL_WORDS = 0.15, 3
+POOR_MISFIT = 0.2  # of a right reading that is poorly recorded
+ASSUMED_WORDS = 3
 SAME_WORD_EXCESS = 0.1  # the most by which a word that surely was said fits worse than its reader's usual
 # What an attempt adds to a reading, beside its confidence; and more if it is the last at its word.
 ATTEMPT_WORTH, LAST_ATTEMPT_WORTH = 0.5, 0.15
@@ -110,8 +111,12 @@ def _continues(previous: Segment, segment: Segment) -> bool:
 
 
 def usual_misfit(words: Sequence[Segment]) -> float:
-    """How badly this reader's words fit as a rule. A few words say little, so typical ones are counted with them."""
-    return statistics.median([word.misfit for word in words] + [TYPICAL_MISFIT] * TYPICAL_WORDS)
+    """How badly this reader's words fit as a rule, up to POOR_MISFIT.
+
+    A few words say little, so some poor ones are counted with them: that errs towards finding the prompt's words.
+    """
+    misfits = [word.misfit for word in words] + [POOR_MISFIT] * ASSUMED_WORDS
+    return min(statistics.median(misfits), POOR_MISFIT)
 
 
 def the_reading(attempts: Sequence[Attempt]) -> list[int]:

@@ -14,8 +14,8 @@ from baseline_mfcc.hmm.graph import Disfluency, StateGraph, UnitGraph
 from baseline_mfcc.hmm.long_readings import LOOKAHEAD_FRAMES, Window, follow
 from baseline_mfcc.hmm.model import Evidence, Model
 from baseline_mfcc.hmm.paths import (
+    POOR_MISFIT,
     SAME_WORD_EXCESS,
-    TYPICAL_MISFIT,
     BestPath,
     Segment,
     alignment_of,
@@ -35,7 +35,6 @@ OPEN_BEAMS = (50.0, 500.0)
 # it would gain more than a limit by fitting as the reader's words do: only there could a pruned path be better.
 FLUENT_BEAM, FLUENT_STRETCH = 19.0, 12.0
 NEAR_BEAM, NEAR_STRETCH = 36.0, 28.0
-WORST_USUAL_MISFIT = 0.2  # a worse fit throughout is no longer put down to the reader or the recording
 MOST_WORDS_AT_ONCE = 150
 FRAMES_PER_PHONE = 3
 ALIGN_COSTS = Disfluency(hesitate=25.0)
@@ -142,7 +141,7 @@ class OpenSearch:
         """Words are numbered from the window's first."""
         nearby = self._trellis(window, jump=None)
         usual = window.usual_misfit
-        found = nearby.best([FLUENT_BEAM], self._misfits(TYPICAL_MISFIT if usual is None else usual))
+        found = nearby.best([FLUENT_BEAM], self._misfits(POOR_MISFIT if usual is None else usual))
         if usual is None:
             attempts = attempts_in(found.path.segments if found else [])
             usual = usual_misfit([attempt.whole() for attempt in attempts])
@@ -168,13 +167,12 @@ class OpenSearch:
         return Trellis(units, self.model, self.evidence, window.frames)
 
     def _misfits(self, usual: float) -> FillerMisfits:
-        usual = min(usual, WORST_USUAL_MISFIT)
         return FillerMisfits(usual + self.costs.talk_excess, usual + self.costs.filler_excess)
 
 
 def _stands(found: Found, window: Window, usual: float, worst_stretch: float, most_departure: int) -> bool:
     frames = window.frames[:-LOOKAHEAD_FRAMES] if window.open_ended else window.frames
-    if found.worst_stretch(min(usual, WORST_USUAL_MISFIT) + SAME_WORD_EXCESS, len(frames)) > worst_stretch:
+    if found.worst_stretch(usual + SAME_WORD_EXCESS, len(frames)) > worst_stretch:
         return False
     segments = [segment for segment in found.path.segments if segment.start < frames.stop]
     return _departure(segments, window) <= most_departure
