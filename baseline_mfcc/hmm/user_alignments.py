@@ -28,14 +28,7 @@ UTTERANCES_SURVEYED = 500  # to tell whether the labels are spikes
 
 class UserAlignments:
     def __init__(
-        self,
-        path: Path,
-        corpus: Corpus,
-        lang: str,
-        phone_map: str | None,
-        scratch: Path | None = None,
-        *,
-        load_gap_model: Callable[[], Model] | None = None,
+        self, path: Path, corpus: Corpus, lang: str, phone_map: str | None, load_gap_model: Callable[[], Model]
     ) -> None:
         """`load_gap_model` is called if the labels are a CTC aligner's spikes, whose boundaries must be found."""
         self._path, self._problems = path, dict[str, str]()
@@ -56,7 +49,7 @@ class UserAlignments:
         self._mapping = choose_phone_map(labels, lang, phone_map, path)
         self._gap_model = None
         surveyed = islice(self._labels.values(), UTTERANCES_SURVEYED)
-        if load_gap_model and are_spikes(to_phones(phones, self._mapping) for _, phones in surveyed):
+        if are_spikes(to_phones(phones, self._mapping) for _, phones in surveyed):
             log.info("%s marks phones with spikes, as CTC aligners do. The bundled model fills their gaps.", path)
             self._gap_model = load_gap_model()
 

@@ -65,10 +65,10 @@ def kaldis_boundaries(folder, corpus, utterances):
 
 
 def agreement(ours, theirs, tolerance):
-    """The share of boundaries within `tolerance`. None count in an utterance whose pronunciations differ in length."""
-    pairs = zip(ours, theirs, strict=True)
-    close = sum(np.sum(np.abs(np.subtract(a, b)) < tolerance) for a, b in pairs if len(a) == len(b))
-    return close / sum(2 * len(phones) for phones in theirs)
+    """The share of boundaries within `tolerance`, in the utterances whose two pronunciations are of one length."""
+    errors = [np.abs(np.subtract(a, b)) for a, b in zip(ours, theirs, strict=True) if len(a) == len(b)]
+    assert len(errors) >= len(theirs) / 2
+    return np.mean(np.concatenate(errors) < tolerance)
 
 
 def heard(path, corpus):
@@ -98,7 +98,7 @@ def test_networks_align_as_kaldi_does(recipe, small, name, tolerance, layout, tm
     corpus.utterances = corpus.utterances[:8]
     path = folder if layout == "kaldi" else as_vosk(recipe, name, tmp_path / "vosk")
     ours = boundaries(*prepared(path, corpus, tmp_path), corpus.utterances)
-    assert agreement(ours, kaldis_boundaries(folder, corpus, corpus.utterances), tolerance) > 0.8
+    assert agreement(ours, kaldis_boundaries(folder, corpus, corpus.utterances), tolerance) > 0.9
 
 
 def test_a_packed_vosk_model_without_a_tree_aligns_and_decodes(run, recipe, tiny, tmp_path):
