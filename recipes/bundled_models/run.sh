@@ -46,7 +46,7 @@ if ! ((${#weights[@]} && ${#limits[@]})); then
   exit 2
 fi
 natives=("${indic[@]}" "${english[@]}")
-jobs=(${nj:+--nj "$nj"})
+jobs=(${nj:+--nj "$nj"} "${overwrite[@]}" "${allow_commands[@]}")
 into=(--model "$out/model" "${jobs[@]}")
 
 # `as_arguments L:A L:B` sets `arguments` to: A --lang L --also L:B
@@ -57,7 +57,7 @@ as_arguments() {
 
 if stage 0 "hold out speakers"; then
   for ((n = 0; n < ${#splits[@]}; n += 3)); do
-    aspiration learn split "${splits[n]}" --out "${splits[n + 1]}" --every "${splits[n + 2]}"
+    aspiration learn split "${splits[n]}" --out "${splits[n + 1]}" --every "${splits[n + 2]}" "${overwrite[@]}" "${allow_commands[@]}"
   done
 fi
 
@@ -75,7 +75,7 @@ if stage 3 "adapt whisper's encoder"; then
 fi
 
 if stage 4 "learn landmarks, norms and articulator streams"; then
-  ((!${#marked[@]})) || aspiration learn landmarks "${marked[@]}" --model "$out/model"
+  ((!${#marked[@]})) || aspiration learn landmarks "${marked[@]}" --model "$out/model" "${overwrite[@]}" "${allow_commands[@]}"
   aspiration learn norms "${natives[@]}" "${into[@]}"
   aspiration learn streams "${english[@]}" "${indic[0]}" "${into[@]}"
 fi
