@@ -60,7 +60,7 @@ def _label(model: Model, lexicon: Lexicon, accent: Accent, doubts: Doubts, utter
     # A network can tell a cut-off or misread take from a poor fit; Gaussians would skip good words.
     disfluency = None if model.scale == GMM_SCALE else Disfluency()
     decoded = search(plan, model, model.listen(samples), disfluency)
-    pdfs = decoded.pdfs.astype(np.int16)[: len(samples) // features.HOP]
+    pdfs = np.maximum(decoded.pdfs, UNKNOWN).astype(np.int16)[: len(samples) // features.HOP]
     expected = [phone for word in decoded.alignment.words for phone in word.phones]
     for phone, wrong in zip(expected, doubts.get(utterance.id, ()), strict=False):
         if wrong and isinstance(phone, SpokenPhone):
