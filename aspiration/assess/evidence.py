@@ -17,8 +17,9 @@ from aspiration.assess.record_types import Source
 from aspiration.assess.verdict_model import VerdictModel
 from aspiration.detectors.base import Calibrated
 from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment, SpokenPhone
-from baseline_mfcc.hmm.listening import silence_pauses
+from baseline_mfcc.hmm.listening import listen_between_pauses, silence_pauses
 from baseline_mfcc.hmm.model import Model
+from baseline_mfcc.hmm.stock import StockModel
 from baseline_mfcc.hmm.user_alignments import project
 from baseline_mfcc.lexicon.phones import aspiration_pair
 from baseline_mfcc.lexicon.variants import Accent
@@ -123,9 +124,13 @@ class Examiner:
 
     def hear(self, samples: np.ndarray, utt: str = "") -> Heard:
         """`samples` come from `features.normalise`."""
-        evidence = self.model.listen(samples, utt)
-        if not isinstance(self.model, HybridModel):  # which passes over pauses by itself
-            evidence = silence_pauses(self.model, samples, evidence)
+        model = self.model
+        if isinstance(model, HybridModel):  # it passes over pauses by itself
+            evidence = model.listen(samples)
+        elif isinstance(model, StockModel):
+            evidence = silence_pauses(model, samples, model.listen(samples, utt))
+        else:
+            evidence = listen_between_pauses(model, samples, model.listen)
         return self.fitter.hear(evidence)
 
     def observe(

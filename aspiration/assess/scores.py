@@ -17,7 +17,8 @@ OTHER_WORDS = "This does not sound like the prompt. Read the words as they are s
 INCOMPLETE = "Only {said} of the prompt's {count} words were heard. Read all of it."
 LEAST_COMPLETENESS = 0.7  # below it, the learner is asked to read the rest
 WORST_PHONE_WEIGHT = 0.5  # in a word's score
-DELIVERY_WEIGHT = 0.2  # the most that fluency and prosody can take off `overall`
+# The most that each can take off `overall`. Learners hesitate, and a pause must not make a right reading look wrong.
+FLUENCY_WEIGHT, PROSODY_WEIGHT = 0.02, 0.15
 NO_ACCENT = (NEAR, NEAR_VOWEL, FAR, DELETION)  # errors that point to another word rather than to an accent
 # Experts forgive much of an accent. Their scores stand as far as they tell the verdict's story.
 EXPERT_BANDS: dict[Grade, tuple[int, int]] = {"right": (50, 100), "doubtful": (50, 100), "wrong": (0, 69)}
@@ -40,6 +41,10 @@ class WordScore:
 class Delivery(NamedTuple):
     fluency: float
     prosody: float
+
+    @property
+    def factor(self) -> float:
+        return 1 - FLUENCY_WEIGHT * (1 - self.fluency / 100) - PROSODY_WEIGHT * (1 - self.prosody / 100)
 
 
 class Scored(NamedTuple):
@@ -104,7 +109,7 @@ def _sentence(words: Sequence[WordScore], delivery: Delivery, experts: Predictio
     else:
         accuracy = sum(word.score for word in read) / len(read)
         # Delivery can lower a score but not raise it: fluent wrong sounds are still wrong.
-        overall = accuracy * (1 - DELIVERY_WEIGHT * (1 - sum(delivery) / 200))
+        overall = accuracy * delivery.factor
     said_well = sum(verdict.grade != "wrong" for word in read for verdict in word.verdicts.phones)
     added = sum(len(word.verdicts.added) for word in read)
     expected = sum(len(word.verdicts.phones) for word in attempted)
