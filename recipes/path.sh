@@ -17,6 +17,7 @@ _aspiration_install() (
   if ! { "${PYTHON:-python3}" -m venv "$venv" &&
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check -e "$ASPIRATION_ROOT$extras" >&2; }; then
     echo "Error: the install failed. It needs the network, and Python 3.11 or later with venv (set PYTHON)." >&2
+    echo "On a Python so new that a dependency has no wheel yet, it also needs a C++ compiler." >&2
     exit 1
   fi
   echo "$wanted" >"$venv/.installed"

@@ -69,6 +69,8 @@ app.add_typer(study_commands.app, name="study")
 def main() -> None:
     # Work is spread over processes; BLAS threads would only fight them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Freeing one large block makes glibc reuse memory for arrays up to that size, in place of mapping it afresh.
+    bytes(30 << 20)
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     logger = logging.getLogger("aspiration")
