@@ -1,16 +1,19 @@
 """Pages are tested in a real Chromium, whose microphone plays a demo recording, and in a real Firefox."""
 
+import copy
 import io
 import shutil
 import subprocess
 import sys
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from marionette import start_firefox
 
+from aspiration.assess.scorer import Scorer
 from baseline_mfcc.corpus.audio import RATE, read_audio, wav_bytes
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -20,6 +23,38 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 def spoken(demo) -> tuple[Path, str]:
     """A recording and its prompt."""
     return demo / "audio/f1-07.opus", "तुलसी थाली खूबी पीछडा"
+
+
+@pytest.fixture(scope="session")
+def page_scorer():
+    return Scorer("hi")
+
+
+@pytest.fixture(scope="session")
+def drawn(page_scorer, spoken):
+    """An assessment for the pages to draw."""
+    return page_scorer.assess(read_audio(spoken[0]), spoken[1], speaker="s")
+
+
+@pytest.fixture(scope="session")
+def planted(drawn):
+    """`planted(id, speaker, {word: heard})` is that assessment, all right but for those words' first sounds."""
+
+    def plant(utt, speaker, errors=(), overall=90, texts=(), reason=None):
+        record = copy.deepcopy(drawn.record) | {"id": utt, "speaker": speaker, "reason": reason}
+        record["scores"]["overall"] = overall
+        for index, word in enumerate(record["words"]):
+            word |= {"error": None, "verdict": "right", "inserted": [], "text": dict(texts).get(index, word["text"])}
+            for phone in word["phones"]:
+                phone |= {"heard": phone["phone"], "verdict": "right", "score": 100}
+        for index, heard in dict(errors).items():
+            word = record["words"][index]
+            word |= {"error": "mispronunciation", "verdict": "wrong"}
+            word["phones"][0] |= {"heard": heard, "verdict": "wrong", "score": 5, "advice": "Puff."}
+            word["phones"][0]["aspiration"]["probability"] = 0.05
+        return replace(drawn, record=record)
+
+    return plant
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """report.html in a browser."""
 
-import copy
 import csv
 import json
 import re
@@ -10,11 +9,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from aspiration.assess.scorer import Scorer
 from aspiration.assess.scores import OTHER_WORDS
 from aspiration.assess.standings import Speaker, ranked
 from aspiration.report.class_report import recording_element, write_class_report
-from baseline_mfcc.corpus.audio import RATE, read_audio
+from baseline_mfcc.corpus.audio import RATE
 from baseline_mfcc.corpus.records import Failure
 
 MARKUP = '</script><i>"x"</i>'
@@ -40,44 +38,16 @@ def scored(demo, run, subset, tmp_path_factory):
         ("wav.scp", "audio/f3-", "audio/missing-"),
     ]:
         (corpus / name).write_text((corpus / name).read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
-    reference = subset(demo, folder / "reference", 1, 1)
+    reference = subset(demo, folder / "reference", 2, 1)
+    for table in reference.iterdir():
+        table.write_text(table.read_text(encoding="utf-8").partition("\n")[2], encoding="utf-8")  # f1-02 is left
     options = "--reference", reference, "--max-failed", "50%", "--nj", 1
     run("score", corpus, "--lang", "hi", "--out", folder / "out", *options)
     return folder / "out"
 
 
 @pytest.fixture(scope="module")
-def scorer():
-    return Scorer("hi")
-
-
-@pytest.fixture(scope="module")
-def assessment(scorer, spoken):
-    return scorer.assess(read_audio(spoken[0]), spoken[1], speaker="s")
-
-
-@pytest.fixture(scope="module")
-def planted(assessment):
-    """`planted(id, speaker, {word: heard})` is the reading, all right but for those words' first sounds."""
-
-    def plant(utt, speaker, errors=(), overall=90, texts=(), reason=None):
-        record = copy.deepcopy(assessment.record) | {"id": utt, "speaker": speaker, "reason": reason}
-        record["scores"]["overall"] = overall
-        for index, word in enumerate(record["words"]):
-            word |= {"error": None, "verdict": "right", "inserted": [], "text": dict(texts).get(index, word["text"])}
-            for phone in word["phones"]:
-                phone |= {"heard": phone["phone"], "verdict": "right", "score": 100}
-        for index, heard in dict(errors).items():
-            word = record["words"][index]
-            word |= {"error": "mispronunciation", "verdict": "wrong"}
-            word["phones"][0] |= {"heard": heard, "verdict": "wrong", "score": 5, "advice": "Puff."}
-        return replace(assessment, record=record)
-
-    return plant
-
-
-@pytest.fixture(scope="module")
-def report_of(scorer, tmp_path_factory):
+def report_of(page_scorer, tmp_path_factory):
     def write(assessments, failures=()):
         folder = tmp_path_factory.mktemp("report")
         speakers = {"absent": Speaker("absent", failed=[utt for utt, _ in failures])} if failures else {}
@@ -85,7 +55,9 @@ def report_of(scorer, tmp_path_factory):
             for one in assessments:
                 speakers.setdefault(one.record["speaker"], Speaker(one.record["speaker"])).add(one.record)
                 elements.write(recording_element(one, "hi"))
-        write_class_report(folder / "r.html", "class", ranked(speakers.values()), failures, scorer, folder / "elements")
+        write_class_report(
+            folder / "r.html", "class", ranked(speakers.values()), failures, page_scorer, folder / "elements"
+        )
         return (folder / "r.html").as_uri()
 
     return write
@@ -123,8 +95,8 @@ def test_the_file_alone_names_everyone_and_keeps_markup_as_text(visit, scored, t
 def test_a_word_shows_its_measures_contours_and_articulators(visit, scored):
     page = visit((scored / "report.html").as_uri())
     records = map(json.loads, (scored / "scores.jsonl").read_text(encoding="utf-8").splitlines())
-    word = next(record for record in records if record["id"] == "f2-01")["words"][0]
-    page.locator(".row", has_text="f2-01").press("Enter")
+    word = next(record for record in records if record["id"] == "f2-02")["words"][0]
+    page.locator(".row", has_text="f2-02").press("Enter")
     page.locator(".word").first.click()
     page.click(".measurements > summary")
     page.click(".articulators > summary")
@@ -230,20 +202,20 @@ def test_the_keyboard_passes_long_lists_and_back_and_reload_keep_her_place(visit
     assert len(listed(page)) == 52 and page.evaluate(FOCUS_IN_VIEW)
 
 
-def test_the_audio_is_the_recordings_to_the_sample(visit, report_of, assessment):
-    page, word = visit(report_of([assessment])), assessment.record["words"][1]
+def test_the_audio_is_the_recordings_to_the_sample(visit, report_of, drawn):
+    page, word = visit(report_of([drawn])), drawn.record["words"][1]
     page.evaluate(FIRST_READING)
     played = np.array(page.evaluate("([start, end]) => [...sound.samples(start, end)]", [word["start"], word["end"]]))
-    original = assessment.reading.speech.samples[round(word["start"] * RATE) :][: len(played)]
+    original = drawn.reading.speech.samples[round(word["start"] * RATE) :][: len(played)]
     assert np.corrcoef(played, original)[0, 1] > 0.99
 
 
-def test_the_spectrogram_puts_a_tone_at_its_time_and_frequency(visit, report_of, assessment):
-    times = np.arange(len(assessment.reading.speech.samples)) / RATE
+def test_the_spectrogram_puts_a_tone_at_its_time_and_frequency(visit, report_of, drawn):
+    times = np.arange(len(drawn.reading.speech.samples)) / RATE
     tone = np.sin(2 * np.pi * 2000 * times) * (np.abs(times - 1.25) < 0.05)
-    speech = replace(assessment.reading.speech, samples=tone.astype(np.float32))
-    reading = replace(assessment.reading, observation=replace(assessment.reading.observation, speech=speech))
-    page = visit(report_of([replace(assessment, reading=reading)]))
+    speech = replace(drawn.reading.speech, samples=tone.astype(np.float32))
+    reading = replace(drawn.reading, observation=replace(drawn.reading.observation, speech=speech))
+    page = visit(report_of([replace(drawn, reading=reading)]))
     page.evaluate(FIRST_READING)
     width, height, ink = page.evaluate("""() => {
       const canvas = sound.spectrogram(1, 2), { width, height } = canvas;

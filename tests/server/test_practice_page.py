@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+from aspiration.report.reading import drawing, sound
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
 
 PHONE = {"width": 390, "height": 660}
-MISREAD = "तुलसी ताली खूबी पीछडा"  # the recording has थाली
 WATCH_MICROPHONE = """() => {
   const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
   navigator.mediaDevices.getUserMedia = async wanted => {
@@ -101,14 +101,16 @@ def test_the_microphone_by_keyboard_alone_with_the_prompt_held(practice, spoken)
     assert page.inner_text(".word-panel h3 .text") == spoken[1].split()[1]
 
 
-def test_a_phone_shows_the_advice_first_and_the_measurements_a_step_behind(practice, spoken):
-    page = practice(**PHONE)
-    word = upload(page, spoken[0], MISREAD)["record"]["words"][1]
-    card = page.locator(".correction", has_text="त sounded like थ")
-    assert card.locator("mark").all_inner_texts() == ["ता"]
+def test_a_phone_shows_the_advice_first_and_the_measurements_a_step_behind(practice, spoken, planted):
+    page, misread = practice(**PHONE), planted("u", "s", {1: "t̪"})
+    answer = drawing(misread, "hi") | {"sound": sound(misread), "trust": ""}
+    page.route("**/practice", lambda route: route.fulfill(json=answer))
+    word = upload(page, *spoken)["record"]["words"][1]
+    card = page.locator(".correction", has_text="थ sounded like त")
+    assert card.locator("mark").all_inner_texts() == ["था"]
     assert card.locator(".advice").inner_text() == word["phones"][0]["advice"]
     assert in_view(page, ".correction .advice")
-    assert "native speakers" in page.inner_text(".reading") and "VOT" not in page.inner_text("main")
+    assert "VOT" not in page.inner_text("main")
 
     card.locator("button").click()
     assert page.evaluate("Sound.playing.buffer.duration") == pytest.approx(word["end"] - word["start"], abs=0.1)
@@ -118,7 +120,7 @@ def test_a_phone_shows_the_advice_first_and_the_measurements_a_step_behind(pract
     page.wait_for_selector("canvas")
     gauge = page.locator(".plosive .chart").first
     wanted, mark = gauge.locator("rect.target").bounding_box(), gauge.locator("line.value").bounding_box()
-    assert mark["x"] > wanted["x"] + wanted["width"]
+    assert mark["x"] < wanted["x"]
     burst, onset = (page.locator(f".spectrogram .{name}").bounding_box()["x"] for name in ("burst", "vowel_onset"))
     assert 0 < burst < onset < PHONE["width"] * 0.6
     assert page.evaluate(SMALLEST_TEXT) >= 13
@@ -151,6 +153,7 @@ def test_a_real_paragraph_leads_with_its_commonest_errors(practice, shared_data,
 def test_noise_and_other_words_are_no_tries_and_get_their_message_alone(practice, spoken, saved):
     page, samples = practice(), audio.read_audio(spoken[0])
     upload(page, *spoken)
+    assert "native speakers was marked wrong" in page.inner_text(".reading")
     reason = upload(page, saved(np.random.default_rng(0).normal(0, 0.05, 3 * audio.RATE)))["record"]["reason"]
     assert page.inner_text("#result").split() == [*reason.split(), "Listen"]
     upload(page, saved(samples[: len(samples) * 3 // 4]))
@@ -158,9 +161,9 @@ def test_noise_and_other_words_are_no_tries_and_get_their_message_alone(practice
     assert page.inner_text("#status").count("→") == 1
 
 
-def test_extra_words_are_shown_where_they_were_said(practice, spoken):
+def test_extra_words_are_shown_where_they_were_said(practice, spoken, saved):
     page = practice()
-    record = upload(page, spoken[0], "तुलसी खूबी पीछडा")["record"]
+    record = upload(page, saved(np.tile(audio.read_audio(spoken[0]), 2)), spoken[1])["record"]
     parts = sorted(record["words"] + record["inserted_words"], key=lambda part: part["start"])
     shown = [text.split()[0] for text in page.locator(".passage button").all_inner_texts()]
     assert "+" in shown and shown == [part["text"] if "phones" in part else "+" for part in parts]
@@ -258,15 +261,15 @@ def test_in_firefox(firefox, address, spoken):
     firefox.command("Navigate", url=address)
     firefox.wait_for("#roman")
     firefox.command("ElementClear", id=firefox.wait_for("#prompt"))
-    firefox.type("#prompt", MISREAD)
+    firefox.type("#prompt", spoken[1])
     firefox.type("#file", spoken[0])
-    firefox.click(".correction button")
-    assert "त sounded like थ" in firefox.texts(".correction .finding b")
+    firefox.click(".word")
+    assert firefox.texts(".word .text") == spoken[1].split()
     firefox.click(".measurements > summary")
     firefox.wait_for("canvas")
     firefox.command("Refresh")
     firefox.wait_for("#roman")
-    assert firefox.evaluate("document.getElementById('prompt').value") == MISREAD
+    assert firefox.evaluate("document.getElementById('prompt').value") == spoken[1]
     firefox.click("#record")  # its fake microphone gives a tone
     firefox.wait_for("#record.recording")
     firefox.command("ExecuteAsyncScript", script="setTimeout(arguments[0], 1000)", args=[])

@@ -31,7 +31,7 @@ def assert_refused(answer, status, cause):
     [
         ({"prompt": " "}, 422, "prompt is missing"),
         ({"prompt": "!?"}, 422, "no words"),
-        ({"prompt": "plate"}, 422, "no Devanagari"),
+        ({"prompt": "plate"}, 422, "choose the language"),
         ({"prompt": "थाली " * 500}, 413, "2000 characters"),
         ({"lang": "../hi"}, 422, "Use one of hi, "),
         ({"lang": ["hi", "en"]}, 422, "more than once"),
