@@ -51,10 +51,13 @@ class Share(NamedTuple):
         return wilson_interval(self.achieved, self.targets)
 
     @property
+    def tokens(self) -> int:
+        return self.targets + self.doubtful
+
+    @property
     def forced(self) -> float | None:
         """Patil and Rao's figure (section 5.2.1), in which a doubtful token is a miss."""
-        tokens = self.targets + self.doubtful
-        return self.achieved / tokens if tokens else None
+        return self.achieved / self.tokens if self.tokens else None
 
 
 class Confusion(NamedTuple):
@@ -239,7 +242,7 @@ class Speaker:
 
 def classes_with_targets(speakers: Sequence[Speaker]) -> list[str]:
     sides = [(speaker, aspirated) for speaker in speakers for aspirated in (True, False)]
-    return [kind for kind in PLOSIVE_CLASSES if any(speaker.share(side, [kind]).targets for speaker, side in sides)]
+    return [kind for kind in PLOSIVE_CLASSES if any(speaker.share(side, [kind]).tokens for speaker, side in sides)]
 
 
 def ranked(speakers: Iterable[Speaker]) -> list[Speaker]:

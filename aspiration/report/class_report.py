@@ -133,7 +133,7 @@ def write_class_report(
         speakers=speakers[::-1],
         shared_habits=_shared_habits(speakers),
         target_groups=_target_groups(speakers),
-        any_unaspirated=any(speaker.share(False).targets for speaker in speakers),
+        any_unaspirated=any(speaker.share(False).tokens for speaker in speakers),
         failures=reasons,
         failures_of=lambda speaker: [(utt, reasons[utt]) for utt in speaker.failed],
         finding=partial(finding, lang=language.folder),

@@ -21,7 +21,8 @@ WEAK_SOUNDS, HABITS_PRINTED, SPEAKERS_PRINTED = 5, 2, 30
 
 
 def share_text(share: Share) -> str:
-    return "-" if share.value is None else f"{share.value:.0%} of {share.targets}"
+    decided = "-" if share.value is None else f"{share.value:.0%} of {share.targets}"
+    return f"{decided} +{share.doubtful}?" if share.doubtful else decided
 
 
 def habit_text(habit: Habit) -> str:
@@ -98,6 +99,8 @@ def speaker_tables(speakers: Sequence[Speaker]) -> list[Table]:
     """The ranking, then the aspiration targets by class if there were any."""
     shown = speakers[:SPEAKERS_PRINTED]
     notes = ["wcpm: words correct per minute."]
+    if any(speaker.share(aspirated).doubtful for speaker in shown for aspirated in SIDES.values()):
+        notes.append("+2?: two more were doubtful.")
     if any(speaker.below_line for speaker in shown):
         notes.append(f"* Surely under {NON_NATIVE_SHARE:.0%} of aspirated targets achieved (95% interval).")
     if off_prompt := sum(speaker.off_prompt for speaker in speakers):

@@ -29,7 +29,7 @@ CLASS_TERMS = {
     "how_often": "“Likely” is the range in which the pupil's true rate lies (a 95% interval): few tries leave it wide.",
     "aspiration": "Some consonants that begin a word are aspirated: a puff of breath follows them. "
     "The dot is the share that was said as it should be, from none at the left to all at the right, "
-    "and the band is the range in which the true share likely lies (a 95% interval). Doubtful tries are not counted. "
+    "and the band is the range in which the true share likely lies (a 95% interval). Doubtful tries are counted apart. "
     f"A star (*) means that the whole band is left of the dashed line at {NON_NATIVE_SHARE:.0%}, "
     "which in Hindi is a strong sign of a non-native accent.",
 }

@@ -128,7 +128,7 @@ def assert_printed_whole(pages):
         assert set(re.findall(r"pupil\d\d", text)) == {name}
         assert "2 of 3" in text and "Puff." in text and all(f"{name}-{take}" in text for take in range(3))
         # Its five columns: name, score, words a minute, recordings and the habit.
-        assert re.search(rf"{name} {61 + number} \d+ 3 .{{0,70}}sounded like.{{0,9}} in 2 of 3", overview), name
+        assert re.search(rf"{name} ?{61 + number} \d+ 3 .{{0,70}}sounded like.{{0,9}} in 2 of 3", overview), name
     assert all(f"{utt} {reason}" in overview for utt, reason in FAILURES)
 
 

@@ -56,12 +56,14 @@ class ReadingView {
     const { scores, reading } = this.record, count = this.reading.corrections.length;
     let summary = count ? `${counted(count, "thing")} to work on` : "No sound was marked wrong";
     if (count > CORRECTIONS_FIRST) summary = `${CORRECTIONS_FIRST} things to work on first`;
+    const unsure = this.record.words.filter(word => word.verdict === "doubtful").length;
+    const doubt = !count && unsure > 0 && html("span", {}, `${counted(unsure, "word")} could not be judged for sure.`);
     const pace = reading.words_attempted >= LEAST_WORDS_FOR_PACE && html("span", { class: "pace" },
       `${reading.words_correct} of ${reading.words_attempted} words read correctly, ${Math.round(reading.wcpm)} a minute`);
     return html("div", { class: "headline" },
       html("p", { class: "overall" }, html("b", {}, `${scores.overall}`), " of 100"),
       html("p", { class: "outcome" },
-        html("b", {}, summary), pace),
+        html("b", {}, summary), doubt, pace),
       this.playButton());
   }
 
@@ -159,6 +161,8 @@ class ReadingView {
         word.start !== null && listenButton("Hear the word", () => this.playWord(word))),
       word.start === null && !corrections.length && html("p", {}, "This word was not reached."),
       corrections.map(({ finding, advice }) => html("p", { class: "finding" }, html("b", {}, `${finding}.`), " ", advice)),
+      said && word.verdict === "doubtful" &&
+        html("p", {}, "A sound marked ? may be right or wrong: the recording does not settle it. It is not counted as an error."),
       said && word.stress && word.stress.heard !== word.stress.expected &&
         html("p", {}, `The stress seemed to fall on syllable ${word.stress.heard + 1}. It belongs on syllable ${word.stress.expected + 1}.`),
       said && this.sounds(word, this.reading.spelling[index]),
