@@ -58,8 +58,8 @@ def compare(
         list[str] | None,
         Option(
             metavar="NAME",
-            help="One to add to the paper's two and their controls: contour, neural, your own as module:Class or "
-            "file.py:Class, or none. Repeatable. [default: all that need no download]",
+            help="One to add to the paper's two and their controls: contour, whisper, neural, your own as "
+            "module:Class or file.py:Class, or none. Repeatable. [default: contour, and whisper if downloaded]",
         ),
     ] = None,
     aligner: Annotated[
