@@ -136,14 +136,14 @@ def _variants(reading: Reading) -> list[list[float]]:
     ]
 
 
-def _plosive(evidence: PhoneEvidence, reading: Reading) -> list[float]:
+def _plosive(evidence: PhoneEvidence, reading: Reading, measured_rows: dict[tuple[int, int], int]) -> list[float]:
     found = evidence.aspiration
     if not found or not found.plosive.opens:
         return [0] * 4
-    row = reading.measurements.plosives.index(found.plosive)
+    row = measured_rows[found.plosive.word_index, found.plosive.phone_index]
     vot, tilt = (reading.measurements.column(name)[row] for name in ("lag_vot_ms", "h1_h2_db"))
     return [
-        1 if found.plosive.aspirated else -1,
+        1 if reading.measurements.plosives[row].aspirated else -1,
         float(_squashed(found.log_ratio)),
         np.log(max(vot, 5) / 50),
         tilt / 10,
@@ -175,12 +175,13 @@ def expert_features(reading: Reading, norms: Norms, vocabulary: Vocabulary, neur
         articulators[said] = _articulators(reading)[spoken]
         durations[said] = _durations(reading)[spoken]
     goodness[omitted] = -2
+    measured_rows = {(p.word_index, p.phone_index): row for row, p in enumerate(reading.measurements.plosives)}
     sources = {
         "prompt": [_prompt(word, index, vocabulary) for word in words for index in range(len(word.phones))],
         "gop": goodness,
         "variants": _variants(reading),
         "articulators": articulators,
-        "ap": [_plosive(phone, reading) for word in reading.evidence for phone in word.phones],
+        "ap": [_plosive(phone, reading, measured_rows) for word in reading.evidence for phone in word.phones],
         "durations": np.hstack([durations, np.tile(_pace(reading.prosody, len(words)), (len(rows), 1))]),
         "prosody": _prosody(reading, norms),
     }
