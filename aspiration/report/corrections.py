@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from aspiration.assess.record_types import Record, WordRecord
 from aspiration.assess.standings import Confusion, errors_in, reads_prompt
-from baseline_mfcc.lexicon.letters import phone_name, roman
+from baseline_mfcc.lexicon.letters import UNASPIRATED_MARK, phone_name, roman
 
 FINDINGS = {
     "replaced": "{phone} sounded like {heard}",
@@ -34,6 +34,8 @@ def finding(confusion: Confusion, lang: str) -> str:
     phone, kind, heard = confusion
     if kind == "replaced" and heard == phone:
         return f"{phone_name(phone, lang)} was not clear"
+    if heard == phone + UNASPIRATED_MARK:
+        return f"{phone_name(phone, lang)} had no puff of air"
     names = {"phone": phone_name(phone, lang), "heard": heard and phone_name(heard, lang)}
     if kind == "replaced" and names["phone"] == names["heard"]:  # the script has one letter for both
         names["heard"] = f"/{heard}/"

@@ -46,7 +46,7 @@ def trust(limits: Limits) -> str:
     if limits.natives_marked > 0:
         rates = (
             f"In tests, about 1 in {1 / limits.natives_marked:.0f} words said by native speakers was marked wrong, "
-            f"and about {100 * (1 - limits.errors_found):.0f} in 100 errors were missed."
+            f"and about {100 * (1 - limits.errors_found):.0f} in 100 planted errors were missed."
         )
     else:
         rates = "How often has not been measured for this model."

@@ -23,7 +23,7 @@ class Drill(NamedTuple):
 
 
 def _cell(row: Mapping[str, str], column: str) -> str:
-    cell = nfc(row.get(column, ""))
+    cell = " ".join(nfc(row.get(column, "")).split())
     return "" if cell == "-" else cell
 
 
