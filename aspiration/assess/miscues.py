@@ -64,13 +64,13 @@ def find_miscues(alignment: Alignment, timed: bool = False, other_sounds: Collec
     for index, extras in zip([*spans, attempted], _extras_before(spans, alignment.extras), strict=True):
         unsaid = range(unsaid_from, index)
         if unsaid:
-            other_speech = [extra for extra in extras if not _is_repeat(extra)]
-            replaced = _replaced(words[unsaid.start : unsaid.stop], _seconds(other_speech) / phone_s)
+            # Whatever was said in a missing word's place stands for it, even if it sounded like a word nearby.
+            replaced = _replaced(words[unsaid.start : unsaid.stop], _seconds(extras) / phone_s)
             for place, missing in enumerate(unsaid):
                 by_word[missing] = "substitution" if place < replaced else "omission"
             if replaced and index not in spans:
-                times.append(other_speech[0].end)
-            extras = list(filter(_is_repeat, extras))
+                times.append(extras[0].end)
+            extras = []
         if index in spans:
             if not unsaid_from:  # talk before the reading is no part of it
                 extras = [extra for extra in extras if extra.label]

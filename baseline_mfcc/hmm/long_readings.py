@@ -22,8 +22,9 @@ LOOKAHEAD_FRAMES = 250  # a window's end is decoded again with the next, since i
 WORDS_BEHIND, WORDS_AHEAD = 25, 75
 RUN_WORDS = 4  # so many words in the prompt's order are seldom chance
 RECENT_WORDS = 100  # that the reader's usual misfit is taken from
-# The reader's place is lost when a window has this much speech, and less than this share of it follows the prompt.
-LOST_FRAMES, LOST_SHARE = 120, 0.3
+# The reader's place is lost when a window has this much speech, and either too little of it follows the prompt
+# or its path jumps about.
+LOST_FRAMES, LOST_SHARE, LOST_JUMPS = 120, 0.3, 3
 PROBE_FRAMES, PROBE_WORDS = 400, 1000  # it is then looked for in this much audio, this far to each side
 PROBE_INTERVAL = 3  # windows, once two in a row have not found it
 
@@ -34,6 +35,7 @@ class Window(NamedTuple):
     place: int  # the word that is expected first
     open_ended: bool  # the recording goes on, so the path may end at any word
     usual_misfit: float | None = None  # the reader's, once it is known
+    is_probe: bool = False  # the reader is not at `place`, but might be at any word
 
 
 def follow(decode: Callable[[Window], BestPath], frames: int, words: int) -> BestPath:
@@ -58,7 +60,7 @@ def follow(decode: Callable[[Window], BestPath], frames: int, words: int) -> Bes
         pdfs.append(path.pdfs[: cut - start])
         log_likelihood += path.log_likelihood * (cut - start) / len(window.frames)
         read = sorted({word for run in _runs(path) for word in run if word.end <= cut}, key=lambda word: word.start)
-        recent += read
+        recent += [] if windows_lost else read
         place = read[-1].word + 1 if read else place
         start = cut
     return BestPath(segments, np.concatenate(pdfs), log_likelihood)
@@ -94,9 +96,17 @@ def _frames(segments: Sequence[Segment]) -> int:
     return sum(segment.end - segment.start for segment in segments)
 
 
+def _jumps(said: Sequence[Segment]) -> list[int]:
+    """The indexes of the words that are far from the one before."""
+    return [index for index in range(1, len(said)) if abs(said[index].word - said[index - 1].word) > RUN_WORDS]
+
+
 def _is_lost(path: BestPath, window: Window) -> bool:
     speech = _frames(_speech(path))
-    return speech >= LOST_FRAMES and _frames(_anchors(path, window)) < LOST_SHARE * speech
+    if speech < LOST_FRAMES:
+        return False
+    jumps = _jumps([attempt.whole() for attempt in attempts_in(path.segments)])
+    return len(jumps) >= LOST_JUMPS or _frames(_anchors(path, window)) < LOST_SHARE * speech
 
 
 def _relocated(decode: Callable[[Window], BestPath], window: Window, path: BestPath, words: int) -> BestPath | None:
@@ -104,7 +114,7 @@ def _relocated(decode: Callable[[Window], BestPath], window: Window, path: BestP
     end = _speech(path)[-1].end
     frames = range(max(window.frames.start, end - PROBE_FRAMES), end)
     far = _around(window.place, PROBE_WORDS, PROBE_WORDS, words)
-    probe = decode(window._replace(frames=frames, words=far, open_ended=True))
+    probe = decode(window._replace(frames=frames, words=far, open_ended=True, is_probe=True))
     anchors = _anchors(probe, window)
     if not anchors:
         return None
@@ -115,9 +125,7 @@ def _relocated(decode: Callable[[Window], BestPath], window: Window, path: BestP
 
 def _without_stray_end(anchors: list[Segment]) -> list[Segment]:
     """A few words after a jump may match by chance, where the reader went to words that the window lacks."""
-    jumps = [
-        index for index in range(1, len(anchors)) if abs(anchors[index].word - anchors[index - 1].word) > RUN_WORDS
-    ]
+    jumps = _jumps(anchors)
     end = len(anchors)
     while jumps and end - jumps[-1] < 2 * RUN_WORDS:
         end = jumps.pop()

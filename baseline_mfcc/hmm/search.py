@@ -35,6 +35,7 @@ OPEN_BEAMS = (50.0, 500.0)
 # it would gain more than a limit by fitting as the reader's words do: only there could a pruned path be better.
 FLUENT_BEAM, FLUENT_STRETCH = 19.0, 12.0
 NEAR_BEAM, NEAR_STRETCH = 36.0, 28.0
+PROBE_BEAMS = (42.0, 60.0, 500.0)  # just wide enough to jump, since every word of a long prompt is in play
 MOST_WORDS_AT_ONCE = 150
 FRAMES_PER_PHONE = 3
 ALIGN_COSTS = Disfluency(hesitate=25.0)
@@ -130,12 +131,16 @@ class OpenSearch:
     shifts: Mapping[str, float] | None
 
     def decode(self, window: Window) -> BestPath:
-        path = self._decode(window)
+        path = self._probe(window) if window.is_probe else self._decode(window)
         first_word = window.words.start
         if not first_word:
             return path
         segments = [s._replace(word=s.word + first_word) if s.word >= 0 else s for s in path.segments]
         return path._replace(segments=segments)
+
+    def _probe(self, window: Window) -> BestPath:
+        misfits = self._misfits(POOR_MISFIT if window.usual_misfit is None else window.usual_misfit)
+        return _path(self._trellis(window, self.costs.jump).best(PROBE_BEAMS, misfits._replace(talk=misfits.filler)))
 
     def _decode(self, window: Window) -> BestPath:
         """Words are numbered from the window's first."""
@@ -143,8 +148,7 @@ class OpenSearch:
         usual = window.usual_misfit
         found = nearby.best([FLUENT_BEAM], self._misfits(POOR_MISFIT if usual is None else usual))
         if usual is None:
-            attempts = attempts_in(found.path.segments if found else [])
-            usual = usual_misfit([attempt.whole() for attempt in attempts])
+            usual = _usual_misfit(found.path) if found else POOR_MISFIT
         misfits = self._misfits(usual)
         if not self.beams:
             if found and _stands(found, window, usual, FLUENT_STRETCH, most_departure=0):
@@ -155,6 +159,10 @@ class OpenSearch:
 
         anywhere = self._trellis(window, self.costs.jump)
         path = _path(anywhere.best(self.beams or OPEN_BEAMS, misfits))
+        if window.usual_misfit is None and _usual_misfit(path) < usual - SAME_WORD_EXCESS / 2:
+            # The first path had the words in the wrong place, and made the reader seem poorer than they are.
+            misfits = self._misfits(_usual_misfit(path))
+            path = _path(anywhere.best(self.beams or OPEN_BEAMS, misfits))
         if any(segment.word == TALK for segment in path.segments) and _departure(path.segments, window) > 1:
             # Talk scores so well that a path may jump over a poorly recorded reading to call it talk.
             path = _path(anywhere.best(self.beams or OPEN_BEAMS, misfits._replace(talk=misfits.filler)))
@@ -168,6 +176,10 @@ class OpenSearch:
 
     def _misfits(self, usual: float) -> FillerMisfits:
         return FillerMisfits(usual + self.costs.talk_excess, usual + self.costs.filler_excess)
+
+
+def _usual_misfit(path: BestPath) -> float:
+    return usual_misfit([attempt.whole() for attempt in attempts_in(path.segments)])
 
 
 def _stands(found: Found, window: Window, usual: float, worst_stretch: float, most_departure: int) -> bool:

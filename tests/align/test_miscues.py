@@ -27,6 +27,7 @@ def aligned(events):
         ("_ ? a b c d ? _", {}, 4, 120),
         ("a c d", {1: "omission"}, 3, 120),
         ("a ? c d", {1: "substitution"}, 3, 90),
+        ("a (a) c d", {1: "substitution"}, 3, 90),
         ("a ? d", {1: "substitution", 2: "omission"}, 2, 80),
         ("a ? ? d", {1: "substitution", 2: "substitution"}, 2, 60),
         ("a b c ?", {3: "substitution"}, 3, 90),
