@@ -3,8 +3,12 @@
 import shutil
 import tempfile
 
+import numpy as np
 from fastapi.testclient import TestClient
 
+from aspiration import bundled
+from aspiration.align.encoder_model import ENCODER_FILE
+from aspiration.align.hybrid import NETWORK_FILE
 from aspiration.server.app import create_app
 from aspiration.server.scorers import Scorers, Settings
 from baseline_mfcc.lexicon.phone_maps import read_phone_map
@@ -36,3 +40,13 @@ def test_a_stock_model_of_one_language_is_served_and_no_upload_reaches_the_disk(
 def test_a_model_that_serves_no_language_stops_the_server(run, tmp_path):
     result = run("serve", "--port", 0, "--model", tmp_path / "absent", status=2)
     assert "does not exist" in result.stderr and "Serving" not in result.stdout
+
+
+def test_an_encoder_that_cannot_be_downloaded_stops_the_server_before_it_listens(run, tmp_path):
+    model = shutil.copytree(bundled.FOLDER, tmp_path / "model")
+    compact = dict(np.load(model / NETWORK_FILE))
+    head = {f"head.{name}": values for name, values in compact.items()}  # it is loaded, and never run
+    np.savez(model / ENCODER_FILE, **compact, **head, encoder_layers=[4], projection=[0], projection_bias=[0])
+    offline = {"ASPIRATION_CACHE": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    result = run("serve", "--port", 0, "--model", model, status=2, env=offline | {"ASPIRATION_WHISPER": ""})
+    assert "aspiration download" in result.stderr and "Serving" not in result.stdout
