@@ -1,5 +1,6 @@
 """A trained model folder, loaded for use in process."""
 
+import math
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -22,6 +23,7 @@ from baseline_mfcc.runtime.progress import log
 
 MANIFEST = "model.json"
 FORMAT = 1
+CHAIN_LOG_PROB = math.log(0.5)
 GMM_SCALE = 0.1  # Kaldi's acoustic scale: brings log-likelihoods to the size of graph costs
 
 
@@ -231,9 +233,13 @@ def _at_full_rate(states: list[KaldiState], subsampling: int) -> Hmm:
 
     A chain model's state becomes a row of `subsampling` states for its first frame, then one for its self-loop. Each
     step carries the whole log probability of its transition, since the model's scale is divided by `subsampling`.
+
+    Chain transitions are all one half. That cost, the same in every frame, is taken out: speech outside the prompt does
+    not pay it, and would fit better than a right reading.
     """
     if subsampling == 1 and all(state.pdf == state.loop_pdf for state in states):
         return tuple(HmmState(state.pdf, state.arcs) for state in states)
+    states = [state._replace(arcs=tuple((to, p - CHAIN_LOG_PROB) for to, p in state.arcs)) for state in states]
     loops = [dict(state.arcs).get(index) for index, state in enumerate(states)]
     firsts = [0, *accumulate(subsampling + (loop is not None) for loop in loops)]
     expanded: list[HmmState] = []

@@ -123,6 +123,11 @@ def test_networks_measure_score_and_decode(run, recipe, tiny, name, tmp_path):
     assert float(run("decode", *common, tmp_path / "decoded", "--penalty", 2).stdout.split()[1]) < 50
 
 
+def test_a_chain_models_frames_cost_no_more_than_a_fillers(recipe):
+    hmm = open_model(recipe / "exp/chain/tdnn", "hi").hmm("sil", "k", "sil")
+    assert [log_prob for state in hmm for _, log_prob in state.arcs] == pytest.approx([0] * 6, abs=1e-5)
+
+
 def test_an_mfa_model_aligns_as_mfa_does_packed_or_not(tiny, tmp_path):
     corpus, rows = read_corpus(tiny), read_ctm(MFA / "phones.ctm")
     theirs = [[(p.start, p.end) for p in rows[u.id]] for u in corpus.utterances]
