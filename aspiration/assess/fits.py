@@ -15,7 +15,7 @@ from baseline_mfcc.lexicon.variants import Accent
 from baseline_mfcc.lexicon.words import Lexicon
 
 EXCLUDED = -1e3  # in place of the margin of a phone that is no rival
-SPEECH_MARGIN = 1.0  # how far some phone must beat silence for a frame to be speech
+SPEECH_MARGIN = 3.0  # in nats: how far some phone must beat silence for a frame to be speech
 
 
 class Heard(NamedTuple):
@@ -53,6 +53,7 @@ class Fits:
 class Fitter:
     def __init__(self, model: Model, lexicon: Lexicon, accent: Accent) -> None:
         self.rivals = Rivals(model, sorted(lexicon.phones() | accent.phones()))
+        self._speech_margin = SPEECH_MARGIN * model.scale
         self._phonemic = lexicon.language.aspiration == "phonemic"
         # A phone that only a rule brings in is heard only where that rule puts it.
         self._own = self._indexes(sorted(lexicon.phones()))
@@ -61,7 +62,7 @@ class Fitter:
     def hear(self, evidence: Evidence) -> Heard:
         states, pauses = self.rivals.state_scores(evidence), self.rivals.pause_scores(evidence)
         best = states.reshape(len(states), -1).max(axis=1)
-        return Heard(evidence, states, pauses, int((best > pauses + SPEECH_MARGIN).sum()))
+        return Heard(evidence, states, pauses, int((best > pauses + self._speech_margin).sum()))
 
     def fit(self, alignment: Alignment, heard: Heard) -> Fits:
         phones = list(alignment.spoken())
