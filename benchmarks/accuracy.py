@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +10,8 @@ from harness import Bench, fresh
 from sklearn.metrics import roc_auc_score
 
 from aspiration.assess.record_types import Record
-from aspiration.assess.standings import Speaker
 from baseline_mfcc.corpus.textgrid import read_tiers
-from baseline_mfcc.hmm.user_alignments import read_ctm
+from baseline_mfcc.hmm.alignment_files import read_ctm
 
 
 def phone_errors(bench: Bench, model: Path, lang: str, tests: dict[str, Path]) -> str:
@@ -43,15 +42,12 @@ def vot_separation(tokens: Path, column: str) -> str:
     return f"{len(rows)} plosives; VOT tells aspirates at AUC {area:.2f}"
 
 
-def verdicts(records: Iterable[Record]) -> str:
-    """Of natives' readings, the mean overall score and the balanced accuracy on word-initial plosives."""
-    everyone = Speaker("")
-    for record in records:
-        everyone.add(record)
-    shares = [share for side in (True, False) if (share := everyone.share(side).value) is not None]
-    return f"overall {everyone.mean('overall'):.0f}" + f", aspiration {sum(shares) / 2:.1%}" * (len(shares) == 2)
+def verdicts(records: Sequence[Record]) -> str:
+    """Of natives' readings, the mean overall score and the share of words marked wrong."""
+    marked = np.mean([bool(word["error"]) for record in records for word in record["words"]])
+    return f"overall {np.mean([record['scores']['overall'] for record in records]):.0f}, {marked:.1%} of words marked"
 
 
 def scored(folder: Path) -> str:
     with (folder / "scores.jsonl").open(encoding="utf-8") as lines:
-        return verdicts(map(json.loads, lines))
+        return verdicts(list(map(json.loads, lines)))

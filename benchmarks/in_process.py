@@ -9,9 +9,7 @@ from pathlib import Path
 
 import aspiration
 from aspiration import bundled
-from aspiration.align import tokens
 from aspiration.align.loading import own_model
-from aspiration.nets import wav2vec2
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.records import Corpus, Utterance, evenly
@@ -25,7 +23,7 @@ from baseline_mfcc.lexicon.words import Pronunciation, Word
 
 def warm(corpus: Corpus, lang: str) -> None:
     """Prints the median seconds of a call and of its audio, and the records, for about 30 readings."""
-    scorer, seconds, lengths = aspiration.Scorer(lang, l1="hindi" if lang == "en" else None), [], []
+    scorer, seconds, lengths = aspiration.Scorer(lang), [], []
     records = []
     for utterance in evenly(corpus.utterances, 30):
         samples, began = audio.load(utterance), time.perf_counter()
@@ -63,28 +61,6 @@ def decode_streams(corpus: Corpus) -> None:
     print(sum(frames for _, frames in corpus.process(decode, Jobs(), "Streams")), "frames")
 
 
-def _whole(utterance: Utterance) -> int:
-    return len(wav2vec2.Embeddings(audio.load(utterance), exact=True).layers((12,)))
-
-
-def whole_wav2vec2(corpus: Corpus) -> None:
-    print(sum(frames for _, frames in corpus.process(_whole, Jobs(), "wav2vec2")), "frames")
-
-
-def in_float32(corpus: Corpus) -> None:
-    """Prints the records of the neural detector without 8-bit products."""
-    tokens.Embeddings = partial(wav2vec2.Embeddings, exact=True)
-    scorer = aspiration.Scorer("hi", detector="neural")
-    scored = corpus.process(lambda u: scorer.assess(audio.load(u), u.text).record, Jobs(), "Scoring")
-    print(json.dumps([record for _, record in scored]))
-
-
 if __name__ == "__main__":
-    jobs = {
-        "warm": warm,
-        "variants": variants,
-        "streams": decode_streams,
-        "wav2vec2": whole_wav2vec2,
-        "float32": in_float32,
-    }
+    jobs = {"warm": warm, "variants": variants, "streams": decode_streams}
     jobs[sys.argv[1]](read_corpus(Path(sys.argv[2])), *sys.argv[3:])

@@ -7,7 +7,7 @@ from pathlib import Path
 from command_jobs import commands, experiments
 from harness import Bench
 from kaldi_jobs import articulators, fifty_hours, monophones, triphones
-from scoring_jobs import measure, neural, scaling, score, variants
+from scoring_jobs import measure, scaling, score, variants, wav2vec2
 
 JOBS = (
     monophones,
@@ -16,7 +16,7 @@ JOBS = (
     score,
     variants,
     articulators,
-    neural,
+    wav2vec2,
     scaling,
     commands,
     experiments,

@@ -7,8 +7,6 @@ import accuracy
 import peers
 from harness import HINDI, LENIENT, Bench, fresh
 
-from aspiration.detectors.registry import neural_installed
-
 
 def measure(bench: Bench) -> None:
     corpus, job = bench.wavs(HINDI, "hi")[0], "landmarks and features"
@@ -48,16 +46,13 @@ def variants(bench: Bench) -> None:
     bench.report(job, "each alone", timing._replace(seconds=float(alone)), ours)
 
 
-def neural(bench: Bench) -> None:
-    corpus, seconds = bench.wavs("hindi-commonvoice", "hi", 140)
-    job, out = f"neural, {seconds / 60:.0f} min", fresh(corpus / "scores")
-    if not neural_installed():
-        return bench.report(job, "aspiration score", None)
-    ours = bench.ours("score", corpus / "data", "--lang", "hi", "--detector", "neural", "--out", out)
+def wav2vec2(bench: Bench) -> None:
+    corpus, seconds = bench.wavs("librispeech", "en", every=24)
+    job, out = f"{seconds / 60:.0f} min of librispeech", fresh(corpus / "scores")
+    ours = bench.ours("score", corpus / "data", "--lang", "en", "--out", out)
     bench.report(job, "aspiration score", ours, accuracy=accuracy.scored(out))
-    theirs = peers.script(bench, "in_process.py", "wav2vec2", corpus / "data")
-    records = json.loads(peers.script(bench, "in_process.py", "float32", bench.data / "hindi-commonvoice").printed)
-    bench.report(job, "all 12 layers in float32, no scoring", theirs, ours, f"in float32: {accuracy.verdicts(records)}")
+    theirs = peers.script(bench, "ctc_alignment.py", corpus / "data") if find_spec("transformers") else None
+    bench.report(job, "wav2vec2-base in torch, aligning only", theirs, ours)
 
 
 def scaling(bench: Bench) -> None:

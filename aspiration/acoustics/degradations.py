@@ -1,4 +1,4 @@
-"""Worse recordings and other voices, made from real ones: for training, and to test robustness."""
+"""Changes to a recording, each with a stated strength. Studies apply them as they are, and augmentation.py at random."""
 
 import io
 from collections.abc import Callable
@@ -9,6 +9,7 @@ from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.audio import RATE
 
 Change = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+Edge = float | np.ndarray
 
 
 def unchanged(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -75,15 +76,15 @@ def shift_voice(samples: np.ndarray, factor: float) -> np.ndarray:
 
 def band_pass(samples: np.ndarray, low_hz: float = 300, high_hz: float = 3400) -> np.ndarray:
     """By default, a telephone's band."""
-    return _filtered(samples, lambda hertz: _band_gains(hertz, low_hz, high_hz, 8, 40))
+    return filtered(samples, lambda hertz: band_gains(hertz, low_hz, high_hz, 8, 40))
 
 
-def _band_gains(hertz: np.ndarray, low_hz: float, high_hz: float, low_order: float, high_order: float) -> np.ndarray:
+def band_gains(hertz: np.ndarray, low_hz: Edge, high_hz: Edge, low_order: Edge, high_order: Edge) -> np.ndarray:
     hertz = np.maximum(hertz, 1.0)
     return ((1 + (low_hz / hertz) ** (2 * low_order)) * (1 + (hertz / high_hz) ** (2 * high_order))) ** -0.5
 
 
-def _filtered(samples: np.ndarray, response: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+def filtered(samples: np.ndarray, response: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     """`response` gives the gain at each frequency."""
     from scipy import fft
 
@@ -91,52 +92,3 @@ def _filtered(samples: np.ndarray, response: Callable[[np.ndarray], np.ndarray])
     knots = np.linspace(0, RATE / 2, 400)
     gains = np.interp(fft.rfftfreq(size, 1 / RATE), knots, response(knots)).astype(np.float32)
     return fft.irfft(fft.rfft(samples, size) * gains, size)[: len(samples)]
-
-
-def _random_colour(hertz: np.ndarray, spread: float, rng: np.random.Generator) -> np.ndarray:
-    """Gains that are smooth on the mel scale, whose logarithms deviate by about `spread`."""
-    orders = np.arange(1, 8)
-    positions = np.log1p(hertz / 700) / np.log1p(RATE / 2 / 700)
-    return np.exp(rng.normal(0, spread / orders**0.7) @ np.cos(np.pi * orders[:, None] * positions))
-
-
-def random_noise(length: int, rng: np.random.Generator) -> np.ndarray:
-    """Hiss or rumble of unit power, sometimes with a swell, mains hum or knocks."""
-    slope, times = rng.uniform(-0.3, 1.2), np.arange(length, dtype=np.float32) / RATE
-    white = rng.standard_normal(length, np.float32)
-    noise = _filtered(white, lambda hertz: _random_colour(hertz, 0.6, rng) * (hertz + 100) ** -slope)
-    noise /= noise.std()
-    if rng.random() < 0.3:
-        noise *= np.exp(np.interp(times, np.linspace(0, times[-1], 12), rng.normal(0, 0.6, 12)))
-    if rng.random() < 0.15:
-        pitch = float(rng.choice([50, 60, 100, rng.uniform(100, 1000)]))
-        for harmonic in range(1, 5):
-            noise += rng.uniform(0, 4) / harmonic * np.sin(2 * np.pi * pitch * harmonic * times)
-    for at in rng.integers(length, size=rng.poisson(0.1 * length / RATE)):
-        noise[at : at + 800] *= 1 + 8 * np.exp(-times[: min(800, length - at)] / 0.008)
-    return noise / noise.std()
-
-
-def random_voice(rng: np.random.Generator) -> float:
-    """A factor for pitch and formants, from a large man's to a child's."""
-    return float(rng.choice([0.85, 0.9, 0.95, 1, 1, 1, 1.05, 1.1, 1.15, 1.2, 1.25, 1.35]))
-
-
-def random_recording(samples: np.ndarray, voice: float, rng: np.random.Generator) -> np.ndarray:
-    """The speech sped up by `voice`, in a random room, through a random microphone, line and codec."""
-    samples = speed_up(samples, voice)
-    if rng.random() < 0.35:
-        samples = reverberate(samples, rng.uniform(0.15, 0.8), rng.uniform(0, 18), rng)
-    if rng.random() < 0.55:
-        samples = samples + random_noise(len(samples), rng) * samples.std() * 10 ** (-rng.uniform(5, 40) / 20)
-    telephone = rng.random() < 0.15
-    low_hz = rng.uniform(200, 350) if telephone else rng.choice([20, rng.uniform(50, 250)])
-    high_hz = rng.uniform(3200, 3800) if telephone else rng.choice([9000, 9000, rng.uniform(3700, 7800)])
-    orders = rng.uniform(2, 8), rng.uniform(5, 40)
-    samples = _filtered(samples, lambda f: _random_colour(f, 0.4, rng) * _band_gains(f, low_hz, high_hz, *orders))
-    if rng.random() < 0.08:
-        limit = np.abs(samples).max() * rng.uniform(0.2, 0.8)
-        samples = samples.clip(-limit, limit)
-    if rng.random() < 0.06:
-        samples = compress(samples, "opus", int(rng.choice([6000, 8000, 12000])))
-    return samples.astype(np.float32)

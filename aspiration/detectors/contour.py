@@ -1,11 +1,12 @@
-"""The default detector: a small network over the spectrogram and voice contours of the release and the vowel."""
+"""The `contour` detector: a small network over the spectrogram and voice contours of the release and the vowel."""
 
 from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
 
-from aspiration.acoustics import contours, distortions
+from aspiration.acoustics import contours
+from aspiration.acoustics.augmentation import Conditions
 from aspiration.acoustics.excerpts import ANCHOR_MS
 from aspiration.align.tokens import Plosive, Speech
 from aspiration.detectors.base import Observations, TokenDetector, balancing_weights, concatenate, select
@@ -18,6 +19,7 @@ VOWEL_FRAMES = slice(len(TIMES_MS) // 2, None)
 # The outputs at each frame are evidence for aspiration, and how much to attend to that frame.
 LAYERS = [Conv(32, 3), Conv(48, 4, stride=2), Conv(48, 3), Conv(48, 3, 2), Conv(48, 3, 4), Conv(2, 1)]
 BATCH, EPOCHS, STEP_RANGE = 48, 2, (150, 4000)
+MILDER_DB = 2
 LABEL_NOISE = 0.02  # labels come from spelling, and speakers do not always follow it
 # The sound before the closure is hidden: it would tell the network the word, and so what a native would say.
 HEARD_BEFORE_BURST_MS, LATEST_BURST_MS = 35, ANCHOR_MS - 25
@@ -55,10 +57,8 @@ def train_network(observations: Observations, targets: np.ndarray, weights: np.n
     def draw() -> Batch:
         rows = np.searchsorted(cumulative, rng.uniform(0, cumulative[-1], BATCH))
         drawn = select(observations, rows)
-        power = distortions.warp(_power(drawn), contours.WIDE_HERTZ, np.exp(rng.normal(0.03, 0.08, BATCH)))
-        power = distortions.reverberate(power, HOP_MS / 1000, 0.25, rng)
-        power = distortions.add_noise(power, np.ones(1, np.float32), contours.POSITIONS, (5, 35), 0.5, rng)
-        power = distortions.filter_channel(power, contours.WIDE_HERTZ, contours.POSITIONS, rng)
+        conditions = Conditions.draw(BATCH, rng, MILDER_DB)
+        power = conditions.distort(_power(drawn), contours.WIDE_HERTZ, HOP_MS / 1000, rng)
 
         def gradient(outputs: np.ndarray) -> np.ndarray:
             logits, attention = _pooled(outputs)

@@ -53,7 +53,7 @@ class MfccHmm(Detector):
     def _fit(self, phones: list[tuple[str, ...]], evidence: Evidence) -> float:
         slots = tuple(Slot(forms[0], 0, tuple(Choice((form,)) for form in forms)) for forms in phones)
         graph = StateGraph(UnitGraph([WordPlan("", (slots,))], self.model), self.model)
-        found = best_path(graph.fst, score_columns(graph, self.model, evidence, None), NO_PRUNING)
+        found = best_path(graph.fst, score_columns(graph, self.model, evidence), NO_PRUNING)
         return found[1] if found else -np.inf
 
 

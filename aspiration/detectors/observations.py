@@ -6,13 +6,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from aspiration.acoustics import degradations
+from aspiration.acoustics.augmentation import Conditions
 from aspiration.align.tokens import Plosive, Speech
 from aspiration.detectors.base import Observations, TokenDetector, concatenate, select
 from baseline_mfcc.corpus.records import Utterance, seeded
 from baseline_mfcc.runtime.errors import InputError
 
 ALIGNER_ERROR_S = 0.008
+MILDER_DB = 4  # a detector may distort its copies further
 
 
 class Observed(NamedTuple):
@@ -22,15 +23,7 @@ class Observed(NamedTuple):
 
 def altered(speech: Speech, rng: np.random.Generator) -> Speech:
     """The same words by another voice, in another room, through another codec and another aligner."""
-    samples = speech.samples
-    if rng.random() < 0.6:
-        samples = degradations.shift_voice(samples, rng.choice([0.9, 1.1, 1.2, 1.3, 1.45]))
-    if rng.random() < 0.3:
-        samples = degradations.reverberate(samples, rng.uniform(0.2, 0.6), rng.uniform(3, 15), rng)
-    if rng.random() < 0.7:
-        samples = degradations.add_noise(samples, rng.uniform(10, 35), rng, slope=int(rng.integers(2)))
-    if rng.random() < 0.15:
-        samples = degradations.compress(samples, "mp3", int(rng.choice([8000, 16000, 32000])))
+    samples = Conditions.draw(1, rng, MILDER_DB).record(speech.samples, rng, keep_timing=True)
     plosives = [replace(p, end=p.end + rng.normal(0, ALIGNER_ERROR_S)) for p in speech.plosives]
     return replace(speech, samples=samples, plosives=plosives)
 

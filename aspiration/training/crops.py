@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aspiration.acoustics import degradations
+from aspiration.acoustics.augmentation import Conditions
 from aspiration.align.confusions import confused_with
 from aspiration.training.frame_labels import UNKNOWN, Labelled, Syllable
 from baseline_mfcc.hmm import features
@@ -68,19 +68,19 @@ class Crops:
         """`inputs` of each crop's samples, (count, frames, channels), and their states, (count, frames)."""
         all_inputs, all_pdfs = [], []
         for _ in range(count):
-            voice, tempo = degradations.random_voice(rng), rng.uniform(*TEMPO_RANGE)
+            conditions, tempo = Conditions.draw(1, rng), rng.uniform(*TEMPO_RANGE)
             samples, pdfs = self._speech(round(frames * tempo) + 2, rng)
-            heard = inputs(features.normalise(degradations.random_recording(samples, voice, rng)))
+            heard = inputs(features.normalise(conditions.record(samples, rng)))
             # Raising the voice also hurried it, so the frames are picked again at the wanted tempo.
             times = (np.arange(frames) + 0.5) * tempo
-            all_inputs.append(heard[np.minimum((times / voice).astype(int), len(heard) - 1)])
+            all_inputs.append(heard[np.minimum((times / conditions.voice.item()).astype(int), len(heard) - 1)])
             all_pdfs.append(pdfs[times.astype(int)])
         return np.stack(all_inputs), np.stack(all_pdfs).astype(np.int64)
 
     def _speech(self, frames: int, rng: np.random.Generator) -> Piece:
         """One speaker's, running on into other utterances if the first is too short."""
         if rng.random() < SILENT_CROPS:
-            return Piece(degradations.random_noise(frames * HOP, rng), np.full(frames, self._pause))
+            return Piece(Conditions.draw(1, rng).noise(frames * HOP, rng), np.full(frames, self._pause))
         utterance = self._utterances[np.searchsorted(self._cumulative, rng.uniform(0, self._cumulative[-1]))]
         same_speaker = self._by_speaker[utterance.speaker]
         spliced = SPLICED_SYLLABLES if rng.random() < SPLICED_CROPS else 0

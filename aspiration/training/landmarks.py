@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from aspiration.acoustics import contours, degradations, distortions, landmarks, learned_landmarks
+from aspiration.acoustics import contours, landmarks, learned_landmarks
+from aspiration.acoustics.augmentation import Conditions
 from aspiration.acoustics.excerpts import Excerpts, join
 from aspiration.acoustics.landmarks import OnsetTree
 from aspiration.acoustics.periodicity import voice_band
@@ -18,6 +19,7 @@ from aspiration.training.landmark_marks import Marked
 
 ALIGNER_LAG_S, ALIGNER_ERROR_S = 0.005, 0.012
 COPIES = 12
+MILDER_DB = 10  # people could not have marked a burst that the noise hides
 LAYERS = [Conv(40, 5), *(Conv(40, 3, dilation) for dilation in (2, 4, 8, 16, 1)), Conv(2, 1)]
 STEPS, BATCH = 1200, 24
 MARK_SPREAD_MS = 1.5
@@ -27,13 +29,9 @@ def varied(marked: Sequence[Marked], rng: np.random.Generator) -> tuple[Excerpts
     """Copies at other speeds, in rooms and with an aligner's errors, and their marks in ms."""
     batches, marks = [], []
     for _, samples, plosives, marks_s in marked:
-        for copy in range(COPIES):
-            speed = rng.choice([0.85, 0.9, 0.95, 1.0, 1.05, 1.1, 1.2])
-            changed = degradations.speed_up(samples, speed)
-            if copy % 3 == 1:
-                changed = degradations.reverberate(changed, rng.uniform(0.15, 0.5), rng.uniform(6, 20), rng)
-            if copy % 3:
-                changed = degradations.add_noise(changed, rng.uniform(15, 40), rng, slope=copy % 2)
+        for _ in range(COPIES):
+            conditions = Conditions.draw(1, rng, MILDER_DB)
+            speed, changed = conditions.voice.item(), conditions.record(samples, rng)
             errors = rng.laplace(ALIGNER_LAG_S, ALIGNER_ERROR_S, (len(plosives), 2)).clip(-0.06, 0.06)
             moved = [
                 replace(p, start=p.start / speed + early, end=onset / speed + late)
@@ -68,8 +66,8 @@ def learn_network(excerpts: Excerpts, marks_ms: np.ndarray, rng: np.random.Gener
 
     def draw() -> Batch:
         rows = rng.integers(len(power), size=BATCH)
-        heard = distortions.add_noise(power[rows], np.ones(1, np.float32), contours.POSITIONS, (15, 45), 0.3, rng)
-        heard = distortions.filter_channel(heard, contours.WIDE_HERTZ, contours.POSITIONS, rng)
+        conditions = Conditions.draw(BATCH, rng, 2 * MILDER_DB)
+        heard = conditions.distort(power[rows], contours.WIDE_HERTZ, contours.WIDE_HOP_MS / 1000, rng)
         inputs = learned_landmarks.network_inputs(heard, settings[rows])
         return inputs, lambda logits: softmax(logits, axis=1) - targets[rows]
 

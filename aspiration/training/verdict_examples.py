@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aspiration.acoustics import degradations
+from aspiration.acoustics.augmentation import Conditions
 from aspiration.align.confusions import learner_confusions
 from aspiration.align.tokens import Plosive
 from aspiration.assess.cues import DELETION, match_cues
@@ -53,11 +54,7 @@ class Gatherer:
         if len(samples) > LONGEST_S * audio.RATE:
             words, samples = self._opening(self._observe(*self._hear(samples), words))
         telephone = degradations.band_pass(samples)
-        worse = (
-            telephone
-            if rng.random() < 0.3
-            else degradations.random_recording(samples, degradations.random_voice(rng), rng)
-        )
+        worse = telephone if rng.random() < 0.3 else Conditions.draw(1, rng).record(samples, rng)
         for version in (samples, worse) if words else ():
             self._add(examples, version, words, rng)
         return examples

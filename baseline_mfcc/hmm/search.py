@@ -87,7 +87,7 @@ def align_prompt(plan: Sequence[WordPlan], model: Model, evidence: Evidence) -> 
     return _decoded(plan, _path(found))
 
 
-def score_columns(graph: StateGraph, model: Model, evidence: Evidence, _: None = None) -> Iterator[np.ndarray]:
+def score_columns(graph: StateGraph, model: Model, evidence: Evidence) -> Iterator[np.ndarray]:
     """The scores of the input labels of a graph without fillers, in chunks of frames."""
     for scores in chunks_of_scores(model, evidence, range(evidence.frames), graph.pdfs):
         yield scores.columns

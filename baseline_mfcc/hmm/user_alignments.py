@@ -10,7 +10,6 @@ from baseline_mfcc.corpus.records import Corpus, Utterance
 from baseline_mfcc.corpus.textgrid import Interval
 from baseline_mfcc.hmm.alignment import AlignedWord, Alignment, UnsaidPhone
 from baseline_mfcc.hmm.alignment_files import ctm_labels, kaldi_labels, textgrid_folder_labels
-from baseline_mfcc.hmm.alignment_files import read_ctm as read_ctm
 from baseline_mfcc.hmm.features import normalise
 from baseline_mfcc.hmm.labels import to_alignment, to_phones
 from baseline_mfcc.hmm.model import Model
