@@ -1,4 +1,4 @@
-"""Changes to a recording, each with a stated strength. Studies apply them as they are, and augmentation.py at random."""
+"""Changes to a recording, each of a stated strength. augmentation.py applies them at random."""
 
 import io
 from collections.abc import Callable
