@@ -1,7 +1,7 @@
 """Fit the verdict model's weights to its examples."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -40,8 +40,8 @@ def _classifier(
     return networks
 
 
-def fit_errors(examples: Sequence[PhoneExamples], kinds: Sequence[str]) -> list[Network]:
-    """Each candidate's log odds of being an error that was made.
+def fit_errors(examples: Sequence[PhoneExamples], kinds: Sequence[str], priors: Mapping[str, float]) -> list[Network]:
+    """Each candidate's log odds of being an error that was made. `priors` multiply the odds of some kinds.
 
     Natives seldom say ढ, so most ढ in these prompts are planted. Unweighted, the networks would learn to mark it.
     """
@@ -53,6 +53,7 @@ def fit_errors(examples: Sequence[PhoneExamples], kinds: Sequence[str]) -> list[
     tokens = Counter(zip(np.array(expected)[first].tolist(), planted[first].tolist(), strict=True))
     excess = {phone: MOST_ERRORS * (tokens[phone, False] + 5) / max(tokens[phone, True], 1) for phone in set(expected)}
     weights = np.where(planted, np.minimum(1, [excess[phone] for phone in expected]), 1.0)
+    weights[true] *= np.array([priors.get(kind, 1) for own in examples for kind in own.kinds])[true]
     return _classifier(cues, true, weights, ERROR_LAYERS, ERROR_STEPS, ERROR_BATCH)
 
 

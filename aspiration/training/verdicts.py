@@ -23,6 +23,9 @@ from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.train.sources import Source
 
 MOST_UTTERANCES = 240  # of each corpus
+# Natives' vowels and soft consonants vary freely, and a mark spent on those is one less for what learners get wrong.
+PRIORS = {"aspiration": 2, "place": 1.6, "sibilant": 2, "vowel": 0.1, "friction": 0.1}
+PRIORS |= dict.fromkeys(["length", "nasal_vowel", NEAR_VOWEL], 0.4)
 
 
 def _scorer(source: Source, model: Model, verdicts: VerdictModel) -> Scorer:
@@ -58,7 +61,9 @@ def fit_weights(examples: Sequence[Examples], phonemic: bool) -> VerdictModel:
     if len({true for _, true in matches}) < 2:
         raise InputError("Too few readings: the verdicts need natives reading several different prompts. Add speech.")
     model = replace(
-        _blank(kinds), errors=verdict_fitting.fit_errors(phones, kinds), match=verdict_fitting.fit_match(matches)
+        _blank(kinds),
+        errors=verdict_fitting.fit_errors(phones, kinds, PRIORS if phonemic else {}),
+        match=verdict_fitting.fit_match(matches),
     )
     if not phonemic:
         return model

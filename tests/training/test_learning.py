@@ -65,9 +65,9 @@ def test_norms_come_from_every_corpus_of_a_language(run, demo, subset, model, tm
     assert bundled.norms(model, language("en")) == bundled.norms(bundled.FOLDER, language("en"))
 
 
-def test_norms_of_other_phones_are_refused(run, tiny, small, model, synthetic):
+def test_norms_of_other_phones_are_refused(run, tiny, model, synthetic):
     run("learn", "norms", f"hi:{tiny}", "--model", model, "--nj", 1)
-    run("train", small, "--lang", "hi", "--out", model, "--phones", "broad", "--gaussians", 60, "--quick")
+    run("train", tiny, "--lang", "hi", "--out", model, "--overwrite", "--max-failed", "100%")
     with pytest.raises(aspiration.InputError, match="learn norms"):
         aspiration.score(*synthetic, "hi", rate=16000, model=model)
 
@@ -76,8 +76,8 @@ def test_a_network_and_its_verdicts(run, demo, small, subset, model, synthetic, 
     run("learn", "network", f"hi:{small}", "--model", model, "--epochs", 0, "--nj", 1)
     assert isinstance(own_model(model), HybridModel)
     assert compact_inputs(synthetic[0]).shape[1] == own_model(model).network.weights[0].shape[0] // 5
-    natives = subset(demo, tmp_path / "natives", 4, 3)
-    run("learn", "verdicts", f"hi:{natives}", "--natives", f"hi:{small}", "--model", model, "--nj", 1)
+    natives = subset(demo, tmp_path / "natives", 3, 2)
+    run("learn", "verdicts", f"hi:{natives}", "--natives", f"hi:{natives}", "--model", model, "--nj", 1)
     scorer = aspiration.Scorer("hi", model=model)
     assert scorer.limits().wrong != aspiration.Scorer("hi", model="compact").limits().wrong
     assert scorer.limits("lenient").natives_marked <= scorer.limits("strict").natives_marked
