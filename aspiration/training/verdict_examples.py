@@ -53,9 +53,11 @@ class Gatherer:
         words, samples = self._lexicon.words(utterance.text, utterance.phones), audio.load(utterance)
         if len(samples) > LONGEST_S * audio.RATE:
             words, samples = self._opening(self._observe(*self._hear(samples), words))
+        if not words:
+            return examples
         telephone = degradations.band_pass(samples)
         worse = telephone if rng.random() < 0.3 else Conditions.draw(1, rng).record(samples, rng)
-        for version in (samples, worse) if words else ():
+        for version in samples, worse:
             self._add(examples, version, words, rng)
         return examples
 
