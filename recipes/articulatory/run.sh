@@ -16,7 +16,7 @@ train= natives= rated= out=exp/articulatory stage=0 stop_stage=3 nj=
 [[ $natives ]] || { echo "Error: give --natives. See --help." >&2; exit 2; }
 . "$recipe/../path.sh"
 
-jobs=(${nj:+--nj "$nj"})
+jobs=(${nj:+--nj "$nj"} "${overwrite[@]}" "${allow_commands[@]}")
 errors=($(conf "$recipe/conf/errors.conf") ${train:+--model "$out/model"} "${jobs[@]}")
 
 if [[ $train ]] && stage 0 "train phones, then the eight streams from their alignments"; then

@@ -21,12 +21,13 @@ english= hindi= labelled= natives= indian= l1=hindi out=exp/indian_english stage
 . "$recipe/../path.sh"
 
 natives=${natives:-$labelled}
-common=(--l1 "$l1" ${nj:+--nj "$nj"})
+jobs=(${nj:+--nj "$nj"} "${overwrite[@]}" "${allow_commands[@]}")
+common=(--l1 "$l1" "${jobs[@]}")
 sets=()
 for name in $(conf "$recipe/conf/phone_sets.conf"); do sets+=(--model "$out/$name"); done
 
 if stage 0 "train each language, and assemble the phone sets"; then
-  aspiration learn phone-sets "$english" "$hindi" --out "$out" ${nj:+--nj "$nj"}
+  aspiration learn phone-sets "$english" "$hindi" --out "$out" "${jobs[@]}"
 fi
 
 if stage 1 "choose among variants, against surface labels"; then
