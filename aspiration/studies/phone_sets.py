@@ -9,16 +9,17 @@ import numpy as np
 
 from aspiration.align import free_decoding
 from aspiration.align.hybrid import HybridModel
-from aspiration.align.variant_decoding import best_variants
+from aspiration.align.variant_decoding import best_variants, decode_consistently
 from aspiration.evaluate import planting
 from aspiration.evaluate.judgements import read_judgements
 from aspiration.report.pages import new_figure, svg
-from aspiration.studies.findings import Findings, share
+from aspiration.studies.findings import Findings, Share, share
 from aspiration.studies.planted import spoken_forms
 from baseline_mfcc.corpus import audio
-from baseline_mfcc.corpus.records import Corpus, Utterance, seeded
+from baseline_mfcc.corpus.records import Corpus, Utterance, seeded, table_key
 from baseline_mfcc.corpus.timit import read_labels
 from baseline_mfcc.hmm import features
+from baseline_mfcc.hmm.graph import Disfluency
 from baseline_mfcc.hmm.labels import to_alignment
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.search import NOT_ALIGNED, search
@@ -26,12 +27,14 @@ from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.edits import Counts, count_edits, total
 from baseline_mfcc.lexicon.phone_maps import read_phone_map
 from baseline_mfcc.lexicon.plans import exact_plan
-from baseline_mfcc.lexicon.rules import Rule
+from baseline_mfcc.lexicon.rules import Rule, native_rules
 from baseline_mfcc.lexicon.variants import Accent
 from baseline_mfcc.lexicon.words import Lexicon, Pronunciation, Word
 from baseline_mfcc.runtime.errors import UtteranceError
+from baseline_mfcc.runtime.files import numbered_lines
 
 TOP = 5
+USUAL_COST = 2.0  # a model speaker is taken to follow every accepted rule that costs no more
 LEXICON = Lexicon("en")
 
 
@@ -154,31 +157,73 @@ def _fit(model: Model, rules: Sequence[Rule], utterance: Utterance) -> list[floa
     return [float(evidence.scores(0, evidence.frames, used)[speech, columns].sum()), len(speech)]
 
 
+def _model_speaker(rules: Sequence[Rule], utterance: Utterance) -> list[str]:
+    """The prompt with each phone in its likeliest form among those that the rules accept, if they accept any."""
+    phones: list[str] = []
+    for word in Accent([rule for rule in rules if rule.accepted]).plan(LEXICON.words(utterance.text)):
+        for slot in word.forms[0]:
+            accented = [choice for choice in slot.choices if choice.rule and choice.cost <= USUAL_COST]
+            phones += min(accented or slot.choices[:1], key=lambda choice: choice.cost).phones
+    return phones
+
+
+def _as_decoded(judge: Model, rules: Sequence[Rule], utterance: Utterance) -> list[str]:
+    """The variant that `judge` finds likeliest, in place of a transcription of what was said."""
+    evidence = judge.listen(features.normalise(audio.load(utterance)))
+    usable = [rule for rule in (*native_rules("en"), *rules) if all(map(judge.has, rule.output))]
+    plan = Accent(usable).plan(LEXICON.words(utterance.text))
+    return [phone.said for phone in decode_consistently(plan, judge, evidence, Disfluency()).alignment.spoken()]
+
+
+def _accuracy(model: Model, hypotheses: Path, references: Mapping[str, list[str]]) -> Share | None:
+    """Of the free decodes in that file, against the references in the set's own units."""
+    counts = []
+    for _, line in numbered_lines(hypotheses):
+        key, *found = line.split()
+        if key in references:
+            units = [unit for phone in references[key] for unit in model.units(phone) if unit != model.silence]
+            counts.append(count_edits(list(map(model.label, units)), found))
+    return share(total(counts).percent_accurate / 100) if counts else None
+
+
 def study_fit(corpus: Corpus, models: Mapping[str, Model], rules: Sequence[Rule], folder: Path, jobs: Jobs) -> Findings:
-    figures = {}
+    """The last of the models estimates what was said."""
+    judge = list(models)[-1]
+    transcribers = {
+        "against_model_speaker": partial(_model_speaker, rules),
+        "against_decoded_variant": partial(_as_decoded, models[judge], rules),
+    }
+    references = {
+        column: {
+            table_key(utterance.id): phones for utterance, phones in corpus.process(transcribe, jobs, "References")
+        }
+        for column, transcribe in transcribers.items()
+    }
+    figures: dict[str, dict[str, Any]] = {}
     for number, (name, model) in enumerate(models.items()):
-        usable = [rule for rule in rules if all(map(model.has, rule.output))]
-        fits = (
-            np.array([fit for _, fit in corpus.process(partial(_fit, model, usable), jobs, name)])
-            .reshape(-1, 2)
-            .sum(axis=0)
-        )
-        (folder / str(number)).mkdir()
-        free = free_decoding.decode(corpus, model, LEXICON, folder / str(number), jobs)
+        likelihood = None
+        if not isinstance(model, HybridModel):
+            usable = [rule for rule in rules if all(map(model.has, rule.output))]
+            fits = [fit for _, fit in corpus.process(partial(_fit, model, usable), jobs, name)]
+            summed, frames = np.reshape(fits, (-1, 2)).sum(axis=0)
+            likelihood = float(summed / max(frames, 1))
+        decodes = folder / str(number)
+        decodes.mkdir()
+        free = free_decoding.decode(corpus, model, LEXICON, decodes, jobs)
         figures[name] = {
-            "log_likelihood_per_speech_frame": None
-            if isinstance(model, HybridModel)
-            else float(fits[0] / max(fits[1], 1)),
+            "log_likelihood_per_speech_frame": likelihood,
             "penalty": free.penalty,
             "free_correct": share(free.counts.percent_correct / 100),
             "free_accuracy": share(free.counts.percent_accurate / 100),
         }
+        for column, phones in references.items():
+            figures[name][column] = _accuracy(model, decodes / "hypotheses.txt", phones)
     findings = Findings("Fit and free decoding by phone set", corpus.name)
     note = (
-        "Likelihood also rewards a matching microphone and more Gaussians, and free decodes are scored "
-        "against the prompt\n"
+        "Free decodes are scored in each set's own units: against the American prompt (or TIMIT's labels), then, as\n"
+        f"%Acc, against a model Indian speaker's form of it and against the variant that `{judge}` decodes.\n"
+        "Likelihood also rewards a matching microphone and more Gaussians."
     )
-    note += "(or TIMIT's labels) in each set's own units. Neither says which set best finds a learner's real errors."
     findings.add(
         "fit", "The best variant's likelihood, and free decoding with insertions equal to deletions", figures, note
     )

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from aspiration.align.confusions import confusion_kind, learner_confusions
 from aspiration.assess.evidence import UNASPIRATED_MARK
 from aspiration.assess.record_types import Record
 from aspiration.assess.scorer import Scorer
-from aspiration.evaluate import metrics, planting
+from aspiration.evaluate import metrics, planting, swaps
+from aspiration.evaluate.word_marks import PLANTED_SHARE
 from aspiration.studies.findings import Findings, share
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.records import Corpus, Utterance, seeded
@@ -20,9 +22,13 @@ from baseline_mfcc.hmm.search import search
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.lexicon.articulators import by_state, stream_classes
 from baseline_mfcc.lexicon.edits import Counts, count_edits, total
+from baseline_mfcc.lexicon.phones import is_vowel
 from baseline_mfcc.lexicon.plans import exact_plan
 from baseline_mfcc.lexicon.rules import Rule
-from baseline_mfcc.lexicon.words import Lexicon, Pronunciation
+from baseline_mfcc.lexicon.words import Lexicon, Pronunciation, Word
+
+LOW_SCORE = 70
+ANY_CONSONANT, CONFUSED_CONSONANT = "any consonant", "one that learners confuse with it"
 
 
 class Outcome(NamedTuple):
@@ -83,6 +89,41 @@ def _try(scorer: Scorer, rules: Sequence[Rule] | None, utterance: Utterance) -> 
     return Outcome(count_edits(truth, heard_phones(record)), unchanged, np.array(found), np.array(wrong), advice)
 
 
+def _consonant_swaps(word: Word, inventory: Sequence[str]) -> list[swaps.Swap]:
+    return [
+        swaps.Swap(at, phone, other, confusion_kind(other, phone))
+        for at, phone in enumerate(word.pronunciations[0].phones)
+        for other in inventory
+        if other != phone and not is_vowel(phone) and not is_vowel(other)
+    ]
+
+
+def _scores_with_one_swap(scorer: Scorer, utterance: Utterance) -> dict[str, list[int]]:
+    """The scores of words whose prompt has one consonant that was not said, and of the words left as they were."""
+    samples, rng = audio.load(utterance), seeded(utterance.id)
+    words = scorer.lexicon.words(utterance.text, utterance.phones)
+    options = [_consonant_swaps(word, sorted(scorer.lexicon.phones())) for word in words]
+    confused = [[swap for swap in own if (swap.said, swap.prompted) in learner_confusions()] for own in options]
+    scores: dict[str, list[int]] = {ANY_CONSONANT: [], CONFUSED_CONSONANT: [], "unchanged": []}
+    for name, choices in (ANY_CONSONANT, options), (CONFUSED_CONSONANT, confused):
+        chosen = {index for index, own in enumerate(choices) if own and rng.random() < PLANTED_SHARE}
+        prompt = list(words)
+        for index in sorted(chosen):
+            prompt[index] = swaps.swapped(words[index], choices[index][rng.integers(len(choices[index]))])
+        for index, word in enumerate(scorer.assess(samples, utterance.text, prompt, utterance.id).record["words"]):
+            scores[name if index in chosen else "unchanged"].append(word["score"])
+    return scores
+
+
+def _add_swapped_words(findings: Findings, corpus: Corpus, scorer: Scorer, jobs: Jobs) -> None:
+    found = [own for _, own in corpus.process(partial(_scores_with_one_swap, scorer), jobs, "Swapping consonants")]
+    figures = {}
+    for name in found[0] if found else ():
+        low = [score < LOW_SCORE for own in found for score in own[name]]
+        figures[name] = {"words": len(low), f"under_{LOW_SCORE}": share(np.mean(low) if low else None)}
+    findings.add("words", "Scores of prompt words in which one consonant was changed", figures)
+
+
 def _figures(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     chosen, nothing = total([o.chosen for o in outcomes]), total([o.do_nothing for o in outcomes])
     found, wrong = np.concatenate([o.found for o in outcomes]), np.concatenate([o.wrong for o in outcomes])
@@ -112,4 +153,5 @@ def study_planted(corpus: Corpus, trials: dict[str, tuple[Scorer, Sequence[Rule]
         "articulator that differs."
     )
     findings.add("planted", "Errors found", figures, note)
+    _add_swapped_words(findings, corpus, list(trials.values())[-1][0], jobs)
     return findings
