@@ -1,7 +1,7 @@
 """The one aligner: from a recording and its words to their alignment and plosives."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -38,6 +38,7 @@ class Aligner:
     lexicon: Lexicon
     blind: bool = True
     accent: Accent | None = None
+    disfluency: Disfluency = field(default_factory=Disfluency)
 
     @classmethod
     def as_in_scoring(cls, model: Model, lexicon: Lexicon) -> Self:
@@ -65,7 +66,7 @@ class Aligner:
 
     def find(self, words: Sequence[Word], samples: np.ndarray, model: Model, evidence: Evidence) -> Alignment:
         if self.accent:
-            alignment = decode_consistently(self.accent.plan(words), model, evidence, Disfluency()).alignment
+            alignment = decode_consistently(self.accent.plan(words), model, evidence, self.disfluency).alignment
             alignment.reclaim_squeezed_phones()
         else:
             plan = blind_plan if self.blind and self.lexicon.language.aspiration == "phonemic" else exact_plan

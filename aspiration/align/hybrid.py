@@ -61,7 +61,10 @@ class HybridModel(Model):
         return evidence.scores(0, evidence.frames, np.arange(evidence.pdf_count))
 
     def _hear(self, samples: np.ndarray) -> Evidence:
-        logits = self.network(self.inputs(samples)[None])[0]
+        return self._evidence(self.inputs(samples))
+
+    def _evidence(self, inputs: np.ndarray) -> Evidence:
+        logits = self.network(inputs[None])[0]
         # In half precision, an hour's scores take 150 MB.
         scores = (log_softmax(logits) - self.log_priors).astype(np.float16)
         return Evidence(len(scores), lambda a, b, pdfs: scores[a:b, pdfs].astype(np.float32), scores.shape[1])

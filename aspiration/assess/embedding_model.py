@@ -1,4 +1,4 @@
-"""What wav2vec2's embedding of a phone says about it, as a few numbers for the score networks."""
+"""What an encoder's embedding of a phone says about it, as a few numbers for the score networks."""
 
 from typing import NamedTuple
 
@@ -10,16 +10,22 @@ TEMPERATURE = 6  # a linear discriminant in so many dimensions is far too sure o
 
 
 class EmbeddingModel(NamedTuple):
-    """Linear maps of an embedding, each with a last row of offsets. Phones are numbered by `phone_numbers`."""
+    """Linear maps of an embedding, each with a last row of offsets. Phones are numbered as in the vocabulary."""
 
     projection: np.ndarray  # onto its main components, and onto predictions of the sentence's scores
     discriminants: np.ndarray  # onto each phone's log-likelihood, as good speakers say it
     regressions: np.ndarray  # onto the experts' score, had each phone been the expected one
 
-    def __call__(self, embeddings: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    def mapped(self, embeddings: np.ndarray) -> np.ndarray:
+        """The maps side by side; zeros stay zeros. Being linear, they may come before the mean over frames."""
+        maps = np.hstack(self)
+        return (embeddings.astype(np.float32) @ maps[:-1] + maps[-1]) * embeddings.any(axis=1, keepdims=True)
+
+    def cues(self, mapped: np.ndarray, expected: np.ndarray) -> np.ndarray:
         """A row for each phone. One that was not said has an embedding of zeros, and gets zeros."""
-        points, rows = embeddings.astype(np.float32), np.arange(len(embeddings))
-        projected, fits, scores = (points @ matrix[:-1] + matrix[-1] for matrix in self)
+        points, rows = mapped.astype(np.float32), np.arange(len(mapped))
+        edges = np.cumsum([self.projection.shape[1], self.discriminants.shape[1]])
+        projected, fits, scores = np.split(points.copy(), edges, axis=1)
         fits /= TEMPERATURE
         own, chances = fits[rows, expected], softmax(fits / 2)[rows, expected]
         fits[rows, expected] = -np.inf

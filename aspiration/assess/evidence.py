@@ -12,7 +12,9 @@ from aspiration.align.aligner import Aligner
 from aspiration.align.hybrid import HybridModel
 from aspiration.align.tokens import Plosive, Speech
 from aspiration.assess import cues
+from aspiration.assess.english_errors import INSERTION, foreign_cue, scale_key, scaled
 from aspiration.assess.fits import Fits, Fitter, Heard
+from aspiration.assess.predicted_errors import NoDeletions, Predicted, predicted_errors
 from aspiration.assess.record_types import Source
 from aspiration.assess.verdict_model import VerdictModel
 from aspiration.detectors.base import Calibrated
@@ -26,9 +28,9 @@ from baseline_mfcc.lexicon.variants import Accent
 from baseline_mfcc.lexicon.words import Lexicon, Word
 
 UNASPIRATED_MARK = "˭"
-INSERTION = "insertion"
 LEAST_SPEECH_FRAMES = 8
 FUSED_UNSURE = 0.4  # the fused ratio is calibrated, so this is a probability from 0.4 to 0.6
+NATIVE_MISFIT, MOST_LENIENCE = 0.15, 0.4  # for each frame, at the model's scale
 SOURCES: dict[str, Source] = {"aspiration": "aspiration", cues.DELETION: "presence"}
 
 
@@ -39,6 +41,7 @@ class Suspicion(NamedTuple):
     kind: str  # of lang/confusions.tsv, or near, near_vowel, far, deletion or insertion
     log_odds: float
     source: Source
+    rule: str = ""  # the one that predicts it
 
 
 class Aspiration(NamedTuple):
@@ -114,13 +117,11 @@ class Examiner:
     """
 
     def __init__(self, model: Model, lexicon: Lexicon, accent: Accent, contour: Calibrated, predicts: bool) -> None:
-        self.model, self.aligner, self.fitter = (
-            model,
-            Aligner(model, lexicon, accent=accent),
-            Fitter(model, lexicon, accent),
-        )
+        self.model, self.accent = model, accent
         self.phonemic = lexicon.language.aspiration == "phonemic"
-        self._contour, self._predicts = contour, predicts
+        self.aligner = Aligner(model, lexicon, accent=accent if self.phonemic else NoDeletions(accent))
+        self.fitter = Fitter(model, lexicon, accent)
+        self._contour, self._predicts, self._inventory = contour, predicts, lexicon.phones()
 
     def hear(self, samples: np.ndarray, utt: str = "") -> Heard:
         """`samples` come from `features.normalise`."""
@@ -138,14 +139,30 @@ class Examiner:
     ) -> Observation:
         """`given` is a user's alignment, to use in place of decoding."""
         alignment = project(given, words) if given else self.aligner.find(words, samples, self.model, heard.evidence)
+        fits = self.fitter.fit(alignment, heard)
+        if not given and (lenient := self._lenient_aligner(alignment, fits)):
+            alignment = lenient.find(words, samples, self.model, heard.evidence)
+            fits = self.fitter.fit(alignment, heard)
         speech = self.aligner.speech(samples, alignment)
         if not self.phonemic:
             speech = replace(speech, plosives=[plosive for plosive in speech.plosives if plosive.aspirated is not None])
         rows = spoken_rows(alignment)
         plosive_rows = [row for p in speech.plosives if (row := rows[p.word_index][p.phone_index]) is not None]
         detected = np.nan_to_num(self._contour.log_ratios(speech))
-        fits = self.fitter.fit(alignment, heard)
         return Observation(words, speech, heard, fits, cues.measure_band(samples), plosive_rows, detected)
+
+    def _lenient_aligner(self, alignment: Alignment, fits: Fits) -> Aligner | None:
+        """For a second search, if the first took for other speech some words of a reader who fits poorly throughout.
+
+        A strong accent or a child's voice makes some words fit far worse than the rest, though they are the right ones.
+        """
+        lost_words = alignment.extras and not all(word.span() for word in alignment.words)
+        misfit = -fits.frame_gaps.mean() if fits.phones else MOST_LENIENCE
+        if not lost_words or misfit <= NATIVE_MISFIT:
+            return None
+        usual, more = self.aligner.disfluency, min(2 * (misfit - NATIVE_MISFIT), MOST_LENIENCE)
+        costs = replace(usual, filler_excess=usual.filler_excess + more, talk_excess=usual.talk_excess + more / 2)
+        return replace(self.aligner, disfluency=costs)
 
     def weigh(self, seen: Observation, weights: VerdictModel, detector: Calibrated | None = None) -> list[WordEvidence]:
         """A `detector` replaces the fusion of the acoustic model and the contour detector."""
@@ -153,7 +170,7 @@ class Examiner:
         suspicions = self._suspicions(seen, weights)
         for at, found in aspirations.items():
             if not self.phonemic and found.plosive.aspirated:
-                log_odds = weights.aspiration_offset - found.log_ratio
+                log_odds = scaled(-found.log_ratio, weights.scales, "aspiration")
                 suspicions[at].append(
                     Suspicion(found.plosive.phone + UNASPIRATED_MARK, "aspiration", log_odds, "aspiration")
                 )
@@ -167,7 +184,7 @@ class Examiner:
             for index, row in enumerate(rows):
                 if row is not None:
                     added = index >= len(aligned.phones)
-                    own = _as_added(seen.fits, row) if added else tuple(suspicions[row])
+                    own = _as_added(seen.fits, row, weights) if added else tuple(suspicions[row])
                     evidence[index] = replace(evidence[index], suspicions=own, aspiration=aspirations.get(row))
             expected = with_twins(evidence[: len(aligned.phones)])
             for index in _open_aspiration(word, aligned):
@@ -191,20 +208,37 @@ class Examiner:
         """By row of `seen.fits`."""
         candidates, fits = seen.candidates(), seen.fits
         odds = weights.error_odds(candidates.cues, candidates.kinds).tolist()
-        suspicions = defaultdict(list)
+        suspicions, predicted = defaultdict(list), self._predicted(seen)
         for row, heard, kind, log_odds in zip(
             candidates.rows.tolist(), candidates.heard, candidates.kinds, odds, strict=True
         ):
             listed = self._predicts and any(fits.labels[index] == heard for index in fits.contests[row].listed)
+            rule = predicted.get(row, {}).get(heard, "")
+            if rule and not self.phonemic:
+                foreign = heard is not None and heard not in self._inventory
+                cue = foreign_cue(fits, row, heard) if heard and foreign else log_odds
+                key = scale_key(fits.phones[row].phone, heard, kind)
+                listed, log_odds = True, scaled(cue, weights.scales, key, foreign)
             source: Source = "rule" if listed else SOURCES.get(kind, "goodness")
-            suspicions[row].append(Suspicion(heard, kind, log_odds, source))
+            suspicions[row].append(Suspicion(heard, kind, log_odds, source, rule))
         return suspicions
 
+    def _predicted(self, seen: Observation) -> dict[int, Predicted]:
+        """By row of `seen.fits`."""
+        if not self._predicts:
+            return {}
+        alignment, predicted = seen.speech.alignment, {}
+        for plan, word, rows in zip(self.accent.plan(seen.words), alignment.words, spoken_rows(alignment), strict=True):
+            own = zip(rows, predicted_errors(plan, word), strict=False)
+            predicted |= {row: errors for row, errors in own if row is not None}
+        return predicted
 
-def _as_added(fits: Fits, row: int) -> tuple[Suspicion, ...]:
+
+def _as_added(fits: Fits, row: int, weights: VerdictModel) -> tuple[Suspicion, ...]:
     """An added phone is an error as surely as it is there."""
     phone = fits.phones[row]
-    return () if phone.accepted else (Suspicion(phone.said, INSERTION, -float(fits.absence[row]), "presence"),)
+    log_odds = scaled(-float(fits.absence[row]), weights.scales, INSERTION)
+    return () if phone.accepted else (Suspicion(phone.said, INSERTION, log_odds, "presence"),)
 
 
 def _open_aspiration(word: Word, aligned: AlignedWord) -> list[int]:

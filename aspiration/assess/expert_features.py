@@ -1,21 +1,25 @@
 """A reading as a row of numbers for each expected phone, by source of evidence, for the networks of experts' scores."""
 
 import itertools
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from aspiration.assess.evidence import PhoneEvidence, spoken_rows
 from aspiration.assess.fits import Fits
-from aspiration.assess.prosody import SHORTEST_PAUSE_S, Norms, Prosody, length, word_stress
+from aspiration.assess.prosody import SHORTEST_PAUSE_S, Norms, length, word_stress
 from aspiration.assess.reading import Reading
 from aspiration.nets.encoders import Wav2vec2
 from baseline_mfcc.hmm.alignment import AlignedWord, SpokenPhone
 from baseline_mfcc.hmm.streams import phone_averages
 from baseline_mfcc.lexicon.articulators import by_state, positions, stream_classes
 
-NEURAL = "wav2vec2"
+NEURAL, WHISPER = "wav2vec2", "whisper"
+EMBEDDINGS = (NEURAL, WHISPER)  # a reading has one of these sources at most
 NEURAL_ENCODER = Wav2vec2((5, 8))
+LONGEST_PAUSE = "longest pause"  # no source: the networks do not see it
 NEAREST_RIVALS = 5
 POOREST_USUAL_GAP = -0.45  # a worse fit throughout is no longer put down to the recording
 Features = dict[str, np.ndarray]
@@ -25,7 +29,8 @@ class Vocabulary(NamedTuple):
     """What a set of networks assumes about its inputs. It is stored with them."""
 
     phones: list[str]  # in the order of their inputs
-    misfit_weights: np.ndarray  # of `_misfits`
+    misfit_weights: np.ndarray | None = None  # of `_misfit_cues`, for networks that learned on their weighted sum
+    hears_longest_pause: bool = False
 
 
 def expected_phones(features: Features) -> np.ndarray:
@@ -33,12 +38,22 @@ def expected_phones(features: Features) -> np.ndarray:
     return features["prompt"][:, :-4].argmax(axis=1)
 
 
+def sources_in(features: Features) -> list[str]:
+    return [source for source in features if source != LONGEST_PAUSE]
+
+
+def only_words_read(features: Features, word_lengths: Sequence[int]) -> tuple[Features, np.ndarray]:
+    """The rows of the words that were found, and which words those are. Completeness accounts for the others."""
+    of_phones = features["variants"][:, 0] == 0
+    return {source: rows[of_phones] for source, rows in features.items()}, of_phones[np.cumsum(word_lengths) - 1]
+
+
 def _squashed(values: np.ndarray | float) -> np.ndarray:
     return np.arcsinh(values / 2)
 
 
-def _misfits(fits: Fits, weights: np.ndarray) -> np.ndarray:
-    """One figure from a phone's margins, its length and its fit against the recording's usual one."""
+def _misfit_cues(fits: Fits) -> np.ndarray:
+    """A column for each phone: its margins, its length and its fit against the recording's usual one."""
     nearest = np.sort(np.maximum(fits.margins, -50), axis=1)[:, -NEAREST_RIVALS:]
     usual_gap = max(float(np.median(fits.frame_gaps)), POOREST_USUAL_GAP)
     cues = [
@@ -50,16 +65,24 @@ def _misfits(fits: Fits, weights: np.ndarray) -> np.ndarray:
         fits.frame_gaps,
         np.full(len(nearest), usual_gap),
     ]
-    return weights @ cues
+    return np.array(cues)
 
 
 def _goodness(fits: Fits, vocabulary: Vocabulary) -> np.ndarray:
+    if not fits.phones:
+        return np.zeros((0, 7 if vocabulary.misfit_weights is None else 5))
+    cues = _misfit_cues(fits)
+    if vocabulary.misfit_weights is None:
+        _, _, nearest, better_rivals, _, _, usual_gap = cues
+        misfits = [-nearest / 2, -better_rivals, 4 * usual_gap]
+    else:
+        misfits = [-(vocabulary.misfit_weights @ cues) / 2 - 1]
     return np.column_stack(
         [
             _squashed(-fits.margins.max(axis=1)),
             _squashed(-fits.absence),
             _squashed(-np.sort(fits.margins, axis=1)[:, -4:].mean(axis=1)),
-            -_misfits(fits, vocabulary.misfit_weights) / 2 - 1,
+            *misfits,
             2 * np.maximum(fits.frame_gaps, -3),
         ]
     )
@@ -84,15 +107,21 @@ def _articulators(reading: Reading) -> np.ndarray:
     return np.array(rows)
 
 
-def _durations(reading: Reading) -> np.ndarray:
+def _durations(reading: Reading, vocabulary: Vocabulary) -> np.ndarray:
     phones = reading.observation.fits.phones
     relative = reading.prosody.stretch - reading.prosody.tempo
     gaps = np.array([after.start - phone.end for phone, after in itertools.pairwise(phones)] + [0])
+    if not vocabulary.hears_longest_pause:
+        gaps[gaps.argmax()] = 0
     lengths = np.array(list(map(length, phones)))
     return np.column_stack([np.log(lengths / 0.1), 2 * relative, 2 * abs(relative), np.log1p(gaps / SHORTEST_PAUSE_S)])
 
 
-def _pace(prosody: Prosody, words: int) -> list[float]:
+def _pace(reading: Reading, vocabulary: Vocabulary) -> list[float]:
+    """Without the longest pause: one stop to think is no fault of pronunciation."""
+    prosody, words = reading.prosody, max(1, sum(bool(word.span()) for word in reading.alignment.words))
+    if not vocabulary.hears_longest_pause:
+        prosody = replace(prosody, pauses=sorted(prosody.pauses)[:-1])
     figures = prosody.figures()
     return [
         np.log(figures["syllables_per_s"] / 3 + 0.05),
@@ -150,31 +179,32 @@ def _plosive(evidence: PhoneEvidence, reading: Reading, measured_rows: dict[tupl
     ]
 
 
-def _embeddings(reading: Reading) -> np.ndarray:
-    frames = NEURAL_ENCODER.embed(reading.speech.samples)
+def _embeddings(reading: Reading) -> Features:
+    if not reading.embedded:
+        return {}
+    encoder, frames = reading.embedded
     phones = [phone for word in reading.alignment.words for phone in word.phones]
     means = np.zeros((len(phones), frames.shape[1]), np.float16)
     for row, phone in enumerate(phones):
         if isinstance(phone, SpokenPhone):
-            means[row] = NEURAL_ENCODER.mean_over(frames, phone.start, phone.end)
-    return means
+            means[row] = encoder.mean_over(frames, phone.start, phone.end)
+    return {NEURAL if encoder is NEURAL_ENCODER else WHISPER: means}
 
 
-def expert_features(reading: Reading, norms: Norms, vocabulary: Vocabulary, neural: bool) -> Features:
+def expert_features(reading: Reading, norms: Norms, vocabulary: Vocabulary) -> Features:
     """Everything is a rate or a mean, so a paragraph looks like a sentence."""
     words, fits = reading.alignment.words, reading.observation.fits
     rows = [
         row for word, own in zip(words, spoken_rows(reading.alignment), strict=True) for row in own[: len(word.phones)]
     ]
     said = np.array([row is not None for row in rows])
-    omitted = np.array([not word.span() for word in words for _ in word.phones])
-    goodness, articulators, durations = (np.zeros((len(rows), width)) for width in (5, 17, 4))
+    of_spoken = _goodness(fits, vocabulary)
+    goodness, articulators, durations = (np.zeros((len(rows), width)) for width in (of_spoken.shape[1], 17, 4))
     if fits.phones:
         spoken = [row for row in rows if row is not None]
-        goodness[said] = _goodness(fits, vocabulary)[spoken]
+        goodness[said] = of_spoken[spoken]
         articulators[said] = _articulators(reading)[spoken]
-        durations[said] = _durations(reading)[spoken]
-    goodness[omitted] = -2
+        durations[said] = _durations(reading, vocabulary)[spoken]
     measured_rows = {(p.word_index, p.phone_index): row for row, p in enumerate(reading.measurements.plosives)}
     sources = {
         "prompt": [_prompt(word, index, vocabulary) for word in words for index in range(len(word.phones))],
@@ -182,8 +212,9 @@ def expert_features(reading: Reading, norms: Norms, vocabulary: Vocabulary, neur
         "variants": _variants(reading),
         "articulators": articulators,
         "ap": [_plosive(phone, reading, measured_rows) for word in reading.evidence for phone in word.phones],
-        "durations": np.hstack([durations, np.tile(_pace(reading.prosody, len(words)), (len(rows), 1))]),
+        "durations": np.hstack([durations, np.tile(_pace(reading, vocabulary), (len(rows), 1))]),
         "prosody": _prosody(reading, norms),
+        LONGEST_PAUSE: np.full((len(rows), 1), np.log1p(max(reading.prosody.pauses, default=0))),
     }
     features = {name: np.array(values, np.float32) for name, values in sources.items()}
-    return features | {NEURAL: _embeddings(reading)} if neural else features
+    return features | _embeddings(reading)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,10 +10,18 @@ from aspiration.align.tokens import Speech
 from aspiration.assess.evidence import Observation, WordEvidence
 from aspiration.assess.prosody import Prosody
 from aspiration.measurements import Measurements
+from aspiration.nets.encoders import Encoder
 from baseline_mfcc.hmm.alignment import Alignment
 from baseline_mfcc.hmm.streams import PosteriorStreams
 
 CHUNK_FRAMES = 4000
+
+
+class Embedded(NamedTuple):
+    """What was kept of an encoder's frames."""
+
+    encoder: Encoder
+    frames: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,7 @@ class Reading:
     measurements: Measurements
     prosody: Prosody
     articulators: PosteriorStreams
+    embedded: Embedded | None = None
 
     @property
     def speech(self) -> Speech:

@@ -37,6 +37,7 @@ class PhoneRecord(TypedDict):
     end: float | None
     score: int
     verdict: Grade | None
+    expert_score: NotRequired[int]
     decided_by: NotRequired[Source]
     confusion: NotRequired[str]
     advice: NotRequired[str]
@@ -73,6 +74,7 @@ class WordRecord(TypedDict):
     error: Literal["mispronunciation", "omission", "substitution"] | None
     phones: list[PhoneRecord]
     inserted: list[InsertedPhone]
+    expert_score: NotRequired[int]
     stress: NotRequired[StressRecord]
     syllables: NotRequired[list[list[float]]]
 

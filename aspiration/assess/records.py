@@ -54,6 +54,8 @@ def _phone(verdict: Verdict, word: WordScore, measures: Mapping[tuple[int, int],
         score=round(verdict.score),
         verdict=verdict.grade if word.grade else None,
     )
+    if verdict.expert_score is not None:
+        record["expert_score"] = round(verdict.expert_score)
     if found := verdict.evidence.aspiration:
         record["aspiration"] = _aspiration(found, measures[found.plosive.word_index, found.plosive.phone_index])
     if verdict.error and word.grade:
@@ -63,8 +65,8 @@ def _phone(verdict: Verdict, word: WordScore, measures: Mapping[tuple[int, int],
         record["confusion"], record["advice"] = verdict.error.kind, advice.text
         if advice.articulator:
             record["articulator"] = advice.articulator
-        if phone.rule and verdict.error.source == "rule" and verdict.heard == phone.said:
-            record["rule"] = phone.rule
+        if verdict.error.rule:
+            record["rule"] = verdict.error.rule
     return record
 
 
@@ -98,6 +100,8 @@ def _word(
         phones=[_phone(verdict, word, measures) for verdict in word.verdicts.phones],
         inserted=_added(word),
     )
+    if word.expert_score is not None:
+        record["expert_score"] = round(word.expert_score)
     if stress and word.error != "substitution":
         record["stress"] = stress_record(stress)
     return record

@@ -8,20 +8,20 @@ from pathlib import Path
 import numpy as np
 
 from aspiration import bundled
-from aspiration.align.encoder_model import EncoderModel
+from aspiration.align.encoder_model import EncoderModel, Reduction
 from aspiration.align.loading import scoring_model
 from aspiration.assess import prosody as prosodic
 from aspiration.assess import records
 from aspiration.assess.cues import match_cues
 from aspiration.assess.evidence import Examiner, Observation, WordEvidence
-from aspiration.assess.expert_features import expert_features
+from aspiration.assess.expert_features import NEURAL_ENCODER, expert_features
 from aspiration.assess.expert_model import ExpertModel, Prediction
+from aspiration.assess.fits import Heard
 from aspiration.assess.hamm_classifier import HammClassifier
-from aspiration.assess.reading import Reading
+from aspiration.assess.reading import Embedded, Reading
 from aspiration.assess.record_types import FORMAT, Record
-from aspiration.assess.scores import NO_SPEECH, OTHER_WORDS, Delivery, WordVerdicts, score_reading
+from aspiration.assess.scores import NO_SPEECH, OTHER_WORDS, Delivery, judge_word, score_reading
 from aspiration.assess.verdict_model import STRICTNESSES, Limits, VerdictModel, load_verdict_model
-from aspiration.assess.verdicts import judge
 from aspiration.audio_input import Audio, audio_name, read_samples
 from aspiration.detectors.contour import Contour
 from aspiration.detectors.neural import Neural
@@ -34,6 +34,7 @@ from baseline_mfcc.hmm.alignment import Alignment
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.hmm.streams import FOLDER as STREAMS
 from baseline_mfcc.hmm.streams import PosteriorStreams
+from baseline_mfcc.lexicon.rules import GENERAL, known_l1s
 from baseline_mfcc.lexicon.variants import load_accent
 from baseline_mfcc.lexicon.words import Word, read_lexicon
 from baseline_mfcc.runtime.errors import InputError, UtteranceError
@@ -69,7 +70,8 @@ class Scorer:
 
     `model` is a folder, or `compact` for the bundled model that needs no download.
     `strictness` is `lenient`, `normal` or `strict`: how many of natives' words may be marked, to find more errors.
-    `l1` is the learner's first language, or a rule file. `target` is `american` or `indian`, for English.
+    `l1` is the learner's first language, or a rule file; for English it is `indian` unless given.
+    `target` is `american` or `indian`, for English.
     `lexicon` overrides pronunciations; `variants` lists mispronunciations to listen for, in the same format.
     `hamm` is a hamm.json: phones that it has rules for also get the errors that those rules find.
     """
@@ -97,6 +99,8 @@ class Scorer:
         phonemic = language.aspiration == "phonemic"
         self._accepts_any_aspiration = not phonemic and target == "indian"
         listed = Path(variants) if variants else None
+        if not l1 and GENERAL in known_l1s(lang):
+            l1 = GENERAL
         accent = load_accent(lang, str(l1) if l1 else None, target, listed, phonemic, self.model.has)
         contour = load_detector(Contour.name, self.model)
         self.examiner = Examiner(self.model, self.lexicon, accent, contour, predicts=bool(l1 or variants))
@@ -143,13 +147,29 @@ class Scorer:
         ).record
 
     def read(
-        self, samples: np.ndarray, words: Sequence[Word], utt: str = "", given: Alignment | None = None
+        self,
+        samples: np.ndarray,
+        words: Sequence[Word],
+        utt: str = "",
+        given: Alignment | None = None,
+        reduce: Reduction | None = None,
     ) -> Reading:
-        """Everything that is measured about 16 kHz samples."""
+        """Everything that is measured about 16 kHz samples. `reduce` asks for an encoder's frames too."""
         samples = features.normalise(samples)
-        seen = self.examiner.observe(samples, self.examiner.hear(samples, utt), words, given)
+        heard, embedded = self._hear(samples, utt, reduce)
+        seen = self.examiner.observe(samples, heard, words, given)
         prosody = prosodic.measure_prosody(samples, seen.speech.alignment, self.norms)
-        return Reading(seen, self.evidence(seen), measure(seen.speech, brief=True), prosody, self._articulators)
+        measurements = measure(seen.speech, brief=True)
+        return Reading(seen, self.evidence(seen), measurements, prosody, self._articulators, embedded)
+
+    def _hear(self, samples: np.ndarray, utt: str, reduce: Reduction | None) -> tuple[Heard, Embedded | None]:
+        if reduce and isinstance(self.model, EncoderModel):
+            evidence, frames = self.model.listen_and_embed(samples, reduce)
+            return self.examiner.fitter.hear(evidence), Embedded(self.model.encoder, frames)
+        heard = self.examiner.hear(samples, utt)
+        if reduce and self.neural:
+            return heard, Embedded(NEURAL_ENCODER, reduce(NEURAL_ENCODER.embed(samples)))
+        return heard, None
 
     def assess(
         self,
@@ -165,12 +185,13 @@ class Scorer:
     ) -> Assessment:
         """From 16 kHz samples. Raises UtteranceError for a prompt that cannot be pronounced."""
         words, limits = words or self.lexicon.words(prompt), self.limits(strictness)
-        reading = self.read(samples, words, utt, given)
+        maps = self.experts.embeddings if self.experts else None
+        reading = self.read(samples, words, utt, given, maps.mapped if maps else None)
         model_prosody = None if reference is None else self._model_prosody(reference, words)
         match = prosodic.match(reading.prosody, model_prosody) if model_prosody else None
         experts = self._predict(reading)
-        verdicts = [self._judge(word, limits) for word in reading.evidence]
-        delivery = self._delivery(reading, experts, match)
+        verdicts = [judge_word(word, limits) for word in reading.evidence]
+        delivery = self.delivery(reading, match)
         scored = score_reading(verdicts, reading.alignment, delivery, self.refusal(reading.observation), timed, experts)
         accepted = prosodic.stressed_syllables(words, reading.alignment)
         stress = prosodic.word_stress(reading.prosody, self.norms, model_prosody, accepted)
@@ -208,25 +229,18 @@ class Scorer:
         is_prompt = seen.fits.phones and self.verdicts.is_prompt(match_cues(seen.speech.alignment, seen.fits))
         return None if is_prompt else OTHER_WORDS
 
-    def _judge(self, word: WordEvidence, limits: Limits) -> WordVerdicts:
-        added = [judge(phone, limits) for phone in word.added]
-        return WordVerdicts(
-            [judge(phone, limits) for phone in word.phones], [verdict for verdict in added if verdict.error]
-        )
-
     def _predict(self, reading: Reading) -> Prediction | None:
         if not self.experts:
             return None
-        evidence = expert_features(reading, self.norms, self.experts.vocabulary, bool(self.experts.embeddings))
+        evidence = expert_features(reading, self.norms, self.experts.vocabulary)
         return self.experts.predict(evidence, [len(word.phones) for word in reading.alignment.words])
 
-    def _delivery(self, reading: Reading, experts: Prediction | None, match: prosodic.Match | None) -> Delivery:
-        if experts:
-            _, fluency, prosody, _ = (100 * experts.sentence).tolist()
-        else:
-            fluency = prosodic.fluency_score(reading.prosody, self.norms, len(reading.alignment.extras))
-            prosody = prosodic.prosody_score(reading.prosody, self.norms)
-        return Delivery(fluency, match.score if match else prosody)
+    def delivery(self, reading: Reading, match: prosodic.Match | None = None) -> Delivery:
+        """Against natives' norms, or a model speaker. Experts' scores take the norms' place where there are any."""
+        fluency = prosodic.fluency_score(reading.prosody, self.norms, len(reading.alignment.extras))
+        if match:
+            return Delivery(fluency, match.score, against_reference=True)
+        return Delivery(fluency, prosodic.prosody_score(reading.prosody, self.norms))
 
     def _model_prosody(self, samples: np.ndarray, words: Sequence[Word]) -> prosodic.Prosody:
         reading = self.read(samples, words)

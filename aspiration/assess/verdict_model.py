@@ -42,7 +42,7 @@ class VerdictModel:
     kinds: list[str]  # of confusion, in the order that `errors` takes them
     errors: list[Network]  # from `error_candidates` to the log odds of that error
     fusion: np.ndarray  # from `aspiration_cues` to a log-likelihood ratio
-    aspiration_offset: float  # from an English stop's ratio to the log odds that it lacks its aspiration
+    scales: Mapping[str, tuple[float, float]]  # slope and offset, for the errors of english_errors.py
     match: list[Network]  # from `match_cues` to a figure that is below 0 for other words
     limits: dict[str, Limits]  # by strictness
     learned_for: int = 0  # the `acoustic_checksum` of the model whose evidence it weighs
@@ -56,9 +56,9 @@ class VerdictModel:
     def arrays(self) -> dict[str, np.ndarray]:
         arrays = {f"errors.{name}": value for name, value in ensemble_arrays(self.errors).items()}
         arrays |= {f"match.{name}": value for name, value in ensemble_arrays(self.match).items()}
-        arrays |= {
-            name: np.array(getattr(self, name)) for name in ("kinds", "fusion", "aspiration_offset", "learned_for")
-        }
+        arrays |= {name: np.array(getattr(self, name)) for name in ("kinds", "fusion", "learned_for")}
+        if self.scales:
+            arrays |= {"scale_keys": np.array(list(self.scales)), "scales": np.array(list(self.scales.values()))}
         return arrays | {"limits": np.array([self.limits[name] for name in STRICTNESSES])}
 
     @classmethod
@@ -66,11 +66,14 @@ class VerdictModel:
         def ensemble(prefix: str) -> list[Network]:
             return read_ensemble({name: value for name, value in arrays.items() if name.startswith(prefix)})
 
+        scales = (
+            zip(arrays["scale_keys"].tolist(), arrays["scales"].tolist(), strict=True) if "scales" in arrays else ()
+        )
         return cls(
             arrays["kinds"].tolist(),
             ensemble("errors."),
             arrays["fusion"],
-            float(arrays["aspiration_offset"]),
+            dict(scales),
             ensemble("match."),
             {name: Limits(*row) for name, row in zip(STRICTNESSES, arrays["limits"].tolist(), strict=True)},
             int(arrays["learned_for"]),

@@ -1,7 +1,7 @@
 """From one phone's evidence to its verdict. Its mark, score, `heard` and advice all follow from that."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -27,6 +27,7 @@ class Verdict:
     grade: Grade
     score: float
     error: Suspicion | None = None  # only if it is wrong
+    expert_score: float | None = None
 
     @property
     def heard(self) -> str | None:
@@ -48,7 +49,7 @@ def _has_other_aspiration(evidence: PhoneEvidence) -> bool:
     return aspiration_heard(found) == ("unaspirated" if found.plosive.aspirated else "aspirated")
 
 
-def _can_be_sure(evidence: PhoneEvidence, suspicion: Suspicion) -> bool:
+def can_be_sure(evidence: PhoneEvidence, suspicion: Suspicion) -> bool:
     if suspicion.kind == "aspiration" and evidence.aspiration:
         return _has_other_aspiration(evidence)
     if evidence.narrowband and suspicion.heard:
@@ -57,7 +58,7 @@ def _can_be_sure(evidence: PhoneEvidence, suspicion: Suspicion) -> bool:
     return True
 
 
-def _odds(evidence: PhoneEvidence, suspicion: Suspicion) -> float:
+def weighed_odds(evidence: PhoneEvidence, suspicion: Suspicion) -> float:
     odds = suspicion.log_odds + PREDICTED * (suspicion.source == "rule") - GUESSED * evidence.guessed
     if evidence.twin is not None and suspicion.kind != "aspiration":
         # Where one half of a geminate ends is arbitrary, so both halves must be under suspicion.
@@ -67,9 +68,9 @@ def _odds(evidence: PhoneEvidence, suspicion: Suspicion) -> float:
 
 def worst_error(evidence: PhoneEvidence) -> tuple[Suspicion | None, float]:
     """The likeliest error among those that this recording could prove, and its log odds."""
-    provable = [suspicion for suspicion in evidence.suspicions if _can_be_sure(evidence, suspicion)]
-    worst = max(provable, key=lambda suspicion: _odds(evidence, suspicion), default=None)
-    return worst, _odds(evidence, worst) if worst else -math.inf
+    provable = [suspicion for suspicion in evidence.suspicions if can_be_sure(evidence, suspicion)]
+    worst = max(provable, key=lambda suspicion: weighed_odds(evidence, suspicion), default=None)
+    return worst, weighed_odds(evidence, worst) if worst else -math.inf
 
 
 def _score(odds: float, limits: Limits) -> float:
@@ -91,11 +92,13 @@ def judge(evidence: PhoneEvidence, limits: Limits) -> Verdict:
             return Verdict(evidence, "right", 100)
         if phone.rule and evidence.guessed:
             return _graded(evidence, "doubtful", 0)
-        return Verdict(evidence, "wrong", 0, Suspicion(None, DELETION, math.inf, "rule" if phone.rule else "search"))
+        return Verdict(
+            evidence, "wrong", 0, Suspicion(None, DELETION, math.inf, "rule" if phone.rule else "search", phone.rule)
+        )
     error, odds = worst_error(evidence)
     if odds > limits.wrong:
         return _graded(evidence, "wrong", _score(odds, limits), error)
-    odds = max((_odds(evidence, suspicion) for suspicion in evidence.suspicions), default=-math.inf)
+    odds = max((weighed_odds(evidence, suspicion) for suspicion in evidence.suspicions), default=-math.inf)
     listened_for = any(suspicion.kind == "aspiration" for suspicion in evidence.suspicions)
     doubted = odds > limits.doubtful or (listened_for and _has_other_aspiration(evidence))
     return _graded(evidence, "doubtful" if doubted else "right", _score(odds, limits))
@@ -103,4 +106,6 @@ def judge(evidence: PhoneEvidence, limits: Limits) -> Verdict:
 
 def withheld(verdict: Verdict) -> Verdict:
     """For a sound that was aligned with some other word: nothing can be said about it."""
-    return verdict if verdict.evidence.phone.start is None else _graded(verdict.evidence, "doubtful", 0)
+    if verdict.evidence.phone.start is None:
+        return verdict
+    return replace(verdict, grade="doubtful", score=SCORE_BANDS["doubtful"][0], error=None)

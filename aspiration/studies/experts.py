@@ -6,47 +6,60 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aspiration.assess.expert_features import expert_features
-from aspiration.assess.expert_model import FORMAT_1_VOCABULARY, SENTENCE_SCORES, Prediction
+from aspiration.assess.expert_features import Features, Vocabulary, expert_features, sources_in
+from aspiration.assess.expert_model import SENTENCE_SCORES, ExpertModel, Prediction
 from aspiration.assess.scorer import Scorer
+from aspiration.assess.scores import Delivery, Scored, WordVerdicts, judge_word, score_reading
 from aspiration.evaluate import metrics
 from aspiration.evaluate.judgements import WRONG_BELOW, Judgement, read_judgements
 from aspiration.studies.findings import Findings
-from aspiration.training.experts import Rated, fit_experts
+from aspiration.training.experts import Rated, fit_experts, rated_reading, vocabulary_of
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.records import Corpus, Utterance
+from baseline_mfcc.hmm.alignment import Alignment
 from baseline_mfcc.kaldi.jobs import Jobs
 
-ABLATION_FOLDS = 3
+FOLDS, ABLATION_FOLDS = 5, 3
 FULL_MARKS = {"phone": 2, "word": 10} | dict.fromkeys(SENTENCE_SCORES, 10)  # speechocean762's scales
+Agreement = dict[str, dict[str, Any]]
 
 
-class Scored(NamedTuple):
+class Trial(NamedTuple):
+    """A judged reading, which any networks of experts' scores can finish scoring."""
+
     rated: Rated
-    ours: Prediction
-    changed: np.ndarray  # for each phone, whether it was heard as something else
-    completeness: float
+    verdicts: list[WordVerdicts]
+    alignment: Alignment
+    delivery: Delivery
+    refusal: str | None
+
+    def scored(self, experts: ExpertModel | None, features: Features | None = None) -> Scored:
+        features = features or self.rated.features
+        predicted = experts.predict(experts.mapped(features), self.rated.word_lengths) if experts else None
+        return score_reading(self.verdicts, self.alignment, self.delivery, self.refusal, experts=predicted)
 
 
-def _score(scorer: Scorer, judgements: Mapping[str, Judgement], utterance: Utterance) -> Scored:
-    judged = judgements[utterance.id]
+def _try(scorer: Scorer, judgements: Mapping[str, Judgement], utterance: Utterance) -> tuple[Trial, Scored]:
+    judged, experts = judgements[utterance.id], scorer.experts
     words = scorer.lexicon.words(judged.text, judged.canonical)
-    assessment = scorer.assess(audio.load(utterance), judged.text, words, utterance.id)
-    record = assessment.record
-    phones = [phone for word in record["words"] for phone in word["phones"]]
-    levels = (
-        [p["score"] for p in phones],
-        [w["score"] for w in record["words"]],
-        [record["scores"][name] for name in SENTENCE_SCORES],
+    reading = scorer.read(audio.load(utterance), words, utterance.id, reduce=np.asarray)
+    trial = Trial(
+        rated_reading(scorer, reading, utterance.speaker, judged),
+        [judge_word(word, scorer.limits()) for word in reading.evidence],
+        reading.alignment,
+        scorer.delivery(reading),
+        scorer.refusal(reading.observation),
     )
-    features = expert_features(assessment.reading, scorer.norms, FORMAT_1_VOCABULARY, scorer.neural)
-    rated = Rated(
-        utterance.speaker, features, list(map(len, judged.canonical)), judged.phones, judged.words, judged.sentence
-    )
-    changed = np.array([phone["heard"] != phone["phone"] for phone in phones])
-    return Scored(
-        rated, Prediction(*(np.array(level) / 100 for level in levels)), changed, record["scores"]["completeness"] / 100
-    )
+    features = expert_features(reading, scorer.norms, experts.vocabulary) if experts else None
+    return trial, trial.scored(experts, features)
+
+
+def _on_unit_scale(scored: Scored, field: str = "score") -> Prediction:
+    """`field` is `score` or `expert_score`."""
+    phones = [getattr(verdict, field) for word in scored.words for verdict in word.verdicts.phones]
+    words = [getattr(word, field) for word in scored.words]
+    sentence = [scored.scores[name] for name in SENTENCE_SCORES]
+    return Prediction(*(np.array(level, float).round() / 100 for level in (phones, words, sentence)))
 
 
 def _against(ours: np.ndarray, theirs: np.ndarray, full_marks: float) -> dict[str, Any]:
@@ -59,7 +72,7 @@ def _against(ours: np.ndarray, theirs: np.ndarray, full_marks: float) -> dict[st
     }
 
 
-def agreement(predictions: Sequence[Prediction], rated: Sequence[Rated]) -> dict[str, dict[str, Any]]:
+def agreement(predictions: Sequence[Prediction], rated: Sequence[Rated]) -> Agreement:
     def columns(rows: Sequence[Prediction] | Sequence[Rated]) -> list[np.ndarray]:
         phones, words = np.concatenate([row.phones for row in rows]), np.concatenate([row.words for row in rows])
         return [phones, words, *np.array([row.sentence for row in rows]).T]
@@ -68,50 +81,67 @@ def agreement(predictions: Sequence[Prediction], rated: Sequence[Rated]) -> dict
     return {name: _against(ours, theirs, full_marks) for (name, full_marks), ours, theirs in levels}
 
 
-def _cross_validate(rated: Sequence[Rated], folds: np.ndarray, sources: Sequence[str]) -> dict[str, float | None]:
-    predictions: dict[int, Prediction] = {}
+def _both_scales(scored: Sequence[Scored], rated: Sequence[Rated]) -> Agreement:
+    levels = agreement(list(map(_on_unit_scale, scored)), rated)
+    if scored[0].words[0].expert_score is None:
+        return levels
+    lenient = agreement([_on_unit_scale(own, "expert_score") for own in scored], rated)
+    return levels | {f"{level}, expert_score": lenient[level] for level in ("phone", "word")}
+
+
+def cross_validate(
+    trials: Sequence[Trial], vocabulary: Vocabulary, count: int, members: int, sources: Sequence[str]
+) -> Agreement:
+    """Each of `count` folds of speakers is scored by networks that learned from the others."""
+    folds = np.unique([trial.rated.speaker for trial in trials], return_inverse=True)[1] % count
+    scored, rated = [], []
     for fold in np.unique(folds):
-        model = fit_experts([rated[index] for index in np.flatnonzero(folds != fold).tolist()], sources, members=1)
-        predictions |= {
-            i: model.predict(rated[i].features, rated[i].word_lengths) for i in np.flatnonzero(folds == fold).tolist()
-        }
-    found = agreement([predictions[index] for index in range(len(rated))], rated)
-    return {f"{name}_r": figures["pearson_r"] for name, figures in found.items()}
+        others = [trial.rated for trial, own in zip(trials, folds, strict=True) if own != fold]
+        tested = [trial for trial, own in zip(trials, folds, strict=True) if own == fold]
+        experts = fit_experts(others, sources, vocabulary, members)
+        scored += [trial.scored(experts) for trial in tested]
+        rated += [trial.rated for trial in tested]
+    return _both_scales(scored, rated)
+
+
+def _add_ablation(findings: Findings, trials: Sequence[Trial], vocabulary: Vocabulary, jobs: Jobs) -> None:
+    sources = sources_in(trials[0].rated.features)
+    note = f"Networks learned on this corpus alone, in {FOLDS} folds by speaker."
+    findings.add("cross_validated", "Cross-validated", cross_validate(trials, vocabulary, FOLDS, 2, sources), note)
+    least = ["prompt", "gop"]
+    choices = {"prompt and gop": least} | {f"+ {source}": [*least, source] for source in sources if source not in least}
+    choices["all"] = sources
+    found = jobs.map(partial(cross_validate, trials, vocabulary, ABLATION_FOLDS, 1), list(choices.values()), "Ablation")
+    rows = {
+        choice: {f"{level}_r": levels[level]["pearson_r"] for level in FULL_MARKS}
+        for choice, levels in zip(choices, found, strict=True)
+    }
+    note = f"One network for each of {ABLATION_FOLDS} folds by speaker. Each + row adds one source to the first."
+    findings.add("evidence", "What each source of evidence adds", rows, note)
 
 
 def study_experts(corpus: Corpus, scorer: Scorer, jobs: Jobs, ablation: bool) -> Findings:
     judgements = read_judgements(corpus)
-    results = list(corpus.process(partial(_score, scorer, judgements), jobs, "Scoring"))
+    results = list(corpus.process(partial(_try, scorer, judgements), jobs, "Scoring"))
     findings = Findings("Scores against people's", f"{corpus.name}, {len(results)} utterances")
     if not results:
         return findings
-    rated, ours = [scored.rated for _, scored in results], [scored.ours for _, scored in results]
-    completeness = np.array([(scored.completeness, judgements[u.id].completeness) for u, scored in results])
-    levels = agreement(ours, rated) | {"completeness": _against(completeness[:, 0], completeness[:, 1], 10)}
-    findings.add(
-        "agreement",
-        "Agreement",
-        levels,
-        "Squared errors are on speechocean762's scales: 0 to 2 for phones, else 0 to 10.",
-    )
+    trials, scored = [trial for _, (trial, _) in results], [own for _, (_, own) in results]
+    rated = [trial.rated for trial in trials]
+    our_completeness = np.array([own.scores["completeness"] / 100 for own in scored])
+    their_completeness = np.array([judgements[utterance.id].completeness for utterance, _ in results])
+    levels = _both_scales(scored, rated) | {"completeness": _against(our_completeness, their_completeness, 10)}
+    note = "Squared errors are on speechocean762's scales: 0 to 2 for phones, else 0 to 10."
+    findings.add("agreement", "Agreement", levels, note)
+
     wrong = np.concatenate([row.phones for row in rated]) < WRONG_BELOW
+    verdicts = [verdict for own in scored for word in own.words for verdict in word.verdicts.phones]
     flags = {
-        "score_under_50": np.concatenate([row.phones for row in ours]) < WRONG_BELOW,
-        "heard_as_another": np.concatenate([scored.changed for _, scored in results]),
+        "score_under_50": np.array([round(verdict.score) < 100 * WRONG_BELOW for verdict in verdicts]),
+        "heard_as_another": np.array([verdict.grade == "wrong" for verdict in verdicts]),
     }
     found = {name: metrics.detection(flagged, wrong) for name, flagged in flags.items()}
     findings.add("detection", f"Finding the {wrong.sum()} of {len(wrong)} phones that people marked wrong", found)
-    folds = np.unique([utterance.speaker for utterance, _ in results], return_inverse=True)[1] % ABLATION_FOLDS
-    if ablation and folds.max() > 0:
-        sources = list(rated[0].features)
-        added = [source for source in sources if source not in ("prompt", "gop")]
-        trials = (
-            {"prompt and gop": ["prompt", "gop"]} | {f"+ {s}": ["prompt", "gop", s] for s in added} | {"all": sources}
-        )
-        rows = jobs.map(partial(_cross_validate, rated, folds), list(trials.values()), "Ablation")
-        note = (
-            f"Small scorers learned on this corpus alone, in {ABLATION_FOLDS} folds by speaker. Each + row "
-            "adds one source to the first."
-        )
-        findings.add("evidence", "What each source of evidence adds", dict(zip(trials, rows, strict=True)), note)
+    if ablation and len({row.speaker for row in rated}) > 1:
+        _add_ablation(findings, trials, vocabulary_of(scorer), jobs)
     return findings

@@ -7,9 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aspiration.acoustics.augmentation import Conditions
 from aspiration.assess.embedding_model import EmbeddingModel
-from aspiration.assess.expert_features import NEURAL, Features, expected_phones, expert_features
-from aspiration.assess.expert_model import FORMAT_1_VOCABULARY, SENTENCE_SCORES, ExpertModel
+from aspiration.assess.expert_features import (
+    LONGEST_PAUSE,
+    Features,
+    Vocabulary,
+    expected_phones,
+    expert_features,
+    only_words_read,
+    sources_in,
+)
+from aspiration.assess.expert_model import NO_PAUSE_WEIGHTS, SENTENCE_SCORES, ExpertModel, embedding_source
+from aspiration.assess.reading import Reading
 from aspiration.assess.scorer import Scorer
 from aspiration.evaluate import planting
 from aspiration.evaluate.judgements import Judgement, read_judgements
@@ -17,7 +27,7 @@ from aspiration.nets.fitting import Batch, fit, sigmoid
 from aspiration.nets.layers import Conv, Network
 from aspiration.training.embeddings import EmbeddingLearner
 from baseline_mfcc.corpus import audio
-from baseline_mfcc.corpus.records import Utterance, evenly, seeded
+from baseline_mfcc.corpus.records import Corpus, Utterance, evenly, seeded
 from baseline_mfcc.hmm import features as mfcc
 from baseline_mfcc.hmm.model import Model
 from baseline_mfcc.kaldi.jobs import Jobs
@@ -29,8 +39,9 @@ MEMBERS, BATCH, EPOCHS, FEWEST_STEPS = 4, 32, 10, 150
 LONGEST, INPUT_NOISE = 40, 0.2  # phones of a training example
 WORD_WEIGHT, SENTENCE_WEIGHT = 0.5, 2.0  # against a phone's
 EMBEDDING_FOLDS = 4
-NATIVE_SHARE = 0.1  # of the rated utterances' number
+NATIVE_SHARE, MISPROMPTED_SHARE = 0.1, 0.04  # of the rated utterances' number
 NATIVE_SECONDS = 5
+DEGRADED_SHARE = 0.5  # of the natives, so that a poor recording is not taken for poor pronunciation
 FULL_MARKS, NO_MARKS = 0.97, 0.05
 
 
@@ -45,39 +56,57 @@ class Rated(NamedTuple):
     sentence: np.ndarray
 
 
+def vocabulary_of(scorer: Scorer) -> Vocabulary:
+    return Vocabulary(sorted(scorer.lexicon.phones()))
+
+
+def rated_reading(scorer: Scorer, reading: Reading, speaker: str, judged: Judgement) -> Rated:
+    found = expert_features(reading, scorer.norms, vocabulary_of(scorer))
+    return Rated(speaker, found, list(map(len, judged.canonical)), judged.phones, judged.words, judged.sentence)
+
+
+def _with_marks(scorer: Scorer, reading: Reading, speaker: str, phones: np.ndarray | float, marks: float) -> Rated:
+    """With assumed scores: `phones` for its phones, and `marks` for each word and for the sentence."""
+    lengths = [len(word.phones) for word in reading.alignment.words]
+    targets = np.ones(sum(lengths)) * phones, np.full(len(lengths), marks), np.full(len(SENTENCE_SCORES), marks)
+    return Rated(speaker, expert_features(reading, scorer.norms, vocabulary_of(scorer)), lengths, *targets)
+
+
 def _rated(scorer: Scorer, judgements: Mapping[str, Judgement], utterance: Utterance) -> Rated:
     judged = judgements[utterance.id]
     words = scorer.lexicon.words(judged.text, judged.canonical)
-    reading = scorer.read(audio.load(utterance), words, utterance.id)
-    found = expert_features(reading, scorer.norms, FORMAT_1_VOCABULARY, scorer.neural)
-    return Rated(
-        utterance.speaker, found, list(map(len, judged.canonical)), judged.phones, judged.words, judged.sentence
-    )
+    reading = scorer.read(audio.load(utterance), words, utterance.id, reduce=np.asarray)
+    return rated_reading(scorer, reading, utterance.speaker, judged)
+
+
+def _misprompted(scorer: Scorer, strangers: Sequence[Utterance], utterance: Utterance) -> list[Rated]:
+    """A learner's reading under another prompt, which earns no marks."""
+    other = strangers[int(seeded(utterance.id).integers(len(strangers)))]
+    if other.text == utterance.text:
+        return []
+    reading = scorer.read(audio.load(utterance), scorer.lexicon.words(other.text, other.phones), reduce=np.asarray)
+    return [_with_marks(scorer, reading, utterance.speaker, np.nan, NO_MARKS)]
 
 
 def _native(scorer: Scorer, strangers: Sequence[Utterance], utterance: Utterance) -> list[Rated]:
     """A native's first words with full marks, again with errors planted, and again under another prompt."""
     samples, rng = mfcc.normalise(audio.load(utterance)), seeded(utterance.id)
-    alignment = scorer.read(samples, scorer.lexicon.words(utterance.text)).alignment
+    opening, words = samples[: (NATIVE_SECONDS + 1) * audio.RATE], scorer.lexicon.words(utterance.text)
+    evidence = scorer.examiner.hear(opening).evidence
+    alignment = scorer.examiner.aligner.find(words, opening, scorer.model, evidence)
     limit = rng.uniform(0.5, 1) * NATIVE_SECONDS
     kept = [word for n, word in enumerate(alignment.words) if (span := word.span()) and (span[1] < limit or not n)]
     if not kept:
         return []
     samples = samples[: round(((kept[-1].span() or (0, 0))[1] + 0.03) * audio.RATE)]
+    if rng.random() < DEGRADED_SHARE:
+        samples = Conditions.draw(1, rng).record(samples, rng)
     texts, spoken = [word.text for word in kept], [word.pronunciation() for word in kept]
     planted = planting.plant(texts, spoken, planting.open_sites(spoken, sorted(scorer.lexicon.phones()), rng), rng)
     other = scorer.lexicon.words(strangers[int(rng.integers(len(strangers)))].text)[: len(kept)]
 
     def rate(words: Sequence[Word], phones: np.ndarray | float, marks: float) -> Rated:
-        reading = scorer.read(samples, words)
-        lengths = [len(word.phones) for word in reading.alignment.words]
-        targets = np.ones(sum(lengths)) * phones, np.full(len(lengths), marks), np.full(len(SENTENCE_SCORES), marks)
-        return Rated(
-            utterance.speaker,
-            expert_features(reading, scorer.norms, FORMAT_1_VOCABULARY, scorer.neural),
-            lengths,
-            *targets,
-        )
+        return _with_marks(scorer, scorer.read(samples, words, reduce=np.asarray), utterance.speaker, phones, marks)
 
     rated = [rate([Word(t, (p,)) for t, p in zip(texts, spoken, strict=True)], 1, FULL_MARKS)]
     rated.append(rate(planted.words, np.where(planted.wrong, NO_MARKS, np.nan), np.nan))
@@ -86,15 +115,18 @@ def _native(scorer: Scorer, strangers: Sequence[Utterance], utterance: Utterance
     return rated
 
 
-def _learn_embeddings(examples: Sequence[Rated]) -> tuple[EmbeddingModel, list[EmbeddingModel]]:
+def _learn_embeddings(
+    examples: Sequence[Rated], source: str, phone_count: int
+) -> tuple[EmbeddingModel, list[EmbeddingModel]]:
     """The final maps, and for each example maps that have not heard its speaker.
 
     On their own training phones the maps do far too well, and the networks would learn to trust nothing else.
     """
     learner = EmbeddingLearner(
-        np.concatenate([example.features[NEURAL] for example in examples]),
+        np.concatenate([example.features[source] for example in examples]),
         np.concatenate([expected_phones(example.features) for example in examples]),
         np.concatenate([np.column_stack([e.phones, np.tile(e.sentence, (len(e.phones), 1))]) for e in examples]),
+        phone_count,
     )
     folds = np.unique([example.speaker for example in examples], return_inverse=True)[1] % EMBEDDING_FOLDS
     of_phones = np.repeat(folds, [len(example.phones) for example in examples])
@@ -130,12 +162,43 @@ def _train_member(inputs: np.ndarray, targets: np.ndarray, owners: np.ndarray, s
     return network
 
 
-def fit_experts(examples: Sequence[Rated], sources: Sequence[str], members: int = MEMBERS) -> ExpertModel:
-    final, unseen = _learn_embeddings(examples) if NEURAL in sources else (None, [None] * len(examples))
-    model = ExpertModel([], list(sources), final, FORMAT_1_VOCABULARY)
+def _as_read(example: Rated) -> Rated:
+    """Without its omitted words. Scoring multiplies `overall` by completeness, so its target is divided by that."""
+    features, read = only_words_read(example.features, example.word_lengths)
+    sentence = example.sentence.copy()
+    sentence[-1] = np.minimum(sentence[-1] / max(read.mean(), NO_MARKS), 1)
+    lengths, phones = np.compress(read, example.word_lengths).tolist(), np.repeat(read, example.word_lengths)
+    return Rated(example.speaker, features, lengths, example.phones[phones], example.words[read], sentence)
+
+
+def _pause_weights(
+    networks: Sequence[Network], inputs: np.ndarray, owners: np.ndarray, examples: Sequence[Rated]
+) -> np.ndarray:
+    """What the longest pause adds to the networks' fluency and prosody, by least squares. It moves no other score."""
+    votes, real = np.mean([network(inputs)[..., 2:] for network in networks], axis=0), (owners >= 0)[..., None]
+    residues = np.array([example.sentence for example in examples]) - sigmoid(
+        (votes * real).sum(axis=1) / real.sum(axis=1)
+    )
+    pauses = np.array([[example.features[LONGEST_PAUSE][0, 0], 1] for example in examples])
+    weights = NO_PAUSE_WEIGHTS.copy()
+    for column in map(SENTENCE_SCORES.index, ("fluency", "prosody")):
+        known = ~np.isnan(residues[:, column])
+        weights[:, column] = np.linalg.lstsq(pauses[known], residues[known, column], rcond=None)[0]
+    return weights
+
+
+def fit_experts(
+    examples: Sequence[Rated], sources: Sequence[str], vocabulary: Vocabulary, members: int = MEMBERS
+) -> ExpertModel:
+    examples = [read for example in examples if (read := _as_read(example)).word_lengths]
+    model = ExpertModel([], list(sources), None, vocabulary, NO_PAUSE_WEIGHTS)
+    readers = [model] * len(examples)
+    if source := embedding_source(sources):
+        final, unseen = _learn_embeddings(examples, source, len(vocabulary.phones))
+        model, readers = replace(model, embeddings=final), [replace(model, embeddings=own) for own in unseen]
     rows = [
-        replace(model, embeddings=own).inputs(example.features, example.word_lengths)[:LONGEST]
-        for example, own in zip(examples, unseen, strict=True)
+        reader.inputs(reader.mapped(example.features), example.word_lengths)[:LONGEST]
+        for example, reader in zip(examples, readers, strict=True)
     ]
     inputs = np.zeros((len(rows), LONGEST, rows[0].shape[1]), np.float32)
     targets, owners = (
@@ -149,18 +212,25 @@ def fit_experts(examples: Sequence[Rated], sources: Sequence[str], members: int 
             [example.phones[:LONGEST], example.words[words], np.tile(example.sentence, (len(own), 1))]
         )
     model.networks.extend(_train_member(inputs, targets, owners, seed) for seed in range(members))
-    return model
+    return replace(model, pause_weights=_pause_weights(model.networks, inputs, owners, examples))
+
+
+def assumed_examples(scorer: Scorer, learners: Corpus, natives: Sequence[Corpus], jobs: Jobs) -> list[Rated]:
+    """What no expert scored: learners under other prompts, and natives."""
+    examples = []
+    makers = [(learners, _misprompted, MISPROMPTED_SHARE), *((corpus, _native, NATIVE_SHARE) for corpus in natives)]
+    for corpus, make, share in makers:
+        chosen = evenly(corpus.usable(), max(1, round(share * len(learners.usable()))))
+        for _, own in corpus.process(partial(make, scorer, chosen), jobs, f"Assuming scores in {corpus.name}", chosen):
+            examples += own
+    return examples
 
 
 def learn_experts(sources: Sequence[Source], model: Model, neural: bool, jobs: Jobs) -> ExpertModel:
     """From a rated corpus, and any others as natives."""
     scorer = Scorer("en", model=model, detector="neural" if neural else "contour")
-    rate = partial(_rated, scorer, read_judgements(sources[0].corpus))
-    examples = [rated for _, rated in sources[0].corpus.process(rate, jobs, "Gathering evidence")]
-    wanted = max(1, round(NATIVE_SHARE * len(examples)))
-    for corpus, _ in sources[1:]:
-        chosen = evenly(corpus.usable(), wanted)
-        examples += [
-            r for _, own in corpus.process(partial(_native, scorer, chosen), jobs, "Natives", chosen) for r in own
-        ]
-    return fit_experts(examples, list(examples[0].features))
+    learners, *natives = (source.corpus for source in sources)
+    rate = partial(_rated, scorer, read_judgements(learners))
+    examples = [rated for _, rated in learners.process(rate, jobs, "Gathering evidence")]
+    examples += assumed_examples(scorer, learners, natives, jobs)
+    return fit_experts(examples, sources_in(examples[0].features), vocabulary_of(scorer))

@@ -13,6 +13,7 @@ from aspiration.assess.verdict_model import STRICTNESSES, VerdictModel, acoustic
 from aspiration.evaluate.swaps import CONSONANT_KINDS
 from aspiration.evaluate.word_marks import UNREACHABLE, limits_for, plant_words, word_marks
 from aspiration.training import verdict_fitting
+from aspiration.training.english_limits import set_english_limits
 from aspiration.training.verdict_examples import Examples, Gatherer
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.records import Utterance, evenly, seeded
@@ -33,7 +34,7 @@ def _scorer(source: Source, model: Model, verdicts: VerdictModel) -> Scorer:
 
 
 def _blank(kinds: list[str]) -> VerdictModel:
-    return VerdictModel(kinds, [], np.zeros(0), 0, [], dict.fromkeys(STRICTNESSES, UNREACHABLE))
+    return VerdictModel(kinds, [], np.zeros(0), {}, [], dict.fromkeys(STRICTNESSES, UNREACHABLE))
 
 
 def gather(sources: Sequence[Source], model: Model, jobs: Jobs) -> list[Examples]:
@@ -107,5 +108,6 @@ def learn_verdicts(sources: Sequence[Source], natives: Sequence[Source], model: 
     phonemic = {source.lexicon.language.aspiration == "phonemic" for source in (*sources, *natives)}
     if len(phonemic) > 1:
         raise InputError("English has verdicts of its own. Learn them apart from the other languages'.")
-    weights = fit_weights(gather(sources, model, jobs), phonemic.pop())
-    return replace(set_limits(weights, natives, model, jobs), learned_for=acoustic_checksum(model))
+    weights = fit_weights(gather(sources, model, jobs), all(phonemic))
+    with_limits = set_limits if all(phonemic) else set_english_limits
+    return replace(with_limits(weights, natives, model, jobs), learned_for=acoustic_checksum(model))

@@ -153,6 +153,20 @@ def test_experts_scores_cannot_contradict_a_verdict(opinion):
         assert part.score < 70 if part.grade == "wrong" else part.score >= 50
 
 
+def test_a_phone_that_experts_would_fail_is_marked_and_both_scales_are_kept():
+    experts = Prediction(np.array([0.2, 0.9, 0.9, 0.95]), np.full(2, 0.9), np.full(4, 0.9))
+    first, second = reading([{"ʃ": -9}, RIGHT], [RIGHT, ACCENTED], experts=experts).words
+    failed, forgiven = first.verdicts.phones[0], second.verdicts.phones[1]
+    assert (first.error, failed.heard, round(failed.score)) == ("mispronunciation", "ʃ", 20)
+    assert (forgiven.score, round(forgiven.expert_score)) == (69, 95)
+
+
+@pytest.mark.parametrize(("opinion", "reason"), [(0.1, OTHER_WORDS), (0.4, None)])
+def test_a_poor_reading_is_not_called_other_words(opinion, reason):
+    experts = Prediction(np.full(4, 0.9), np.full(2, 0.9), np.full(4, opinion))
+    assert reading(GOOD, GOOD, refusal=OTHER_WORDS, experts=experts).reason == reason
+
+
 @pytest.mark.parametrize(
     ("phone", "heard", "words", "articulator"),
     [

@@ -9,7 +9,8 @@ def test_the_maps_tell_a_wrong_phone_from_a_right_one_on_unseen_rows():
     embeddings = centres[(expected + wrong) % 10] + 2 * rng.standard_normal((3000, 800))
     embeddings[-1] = 0  # not said
     targets, seen = np.column_stack([~wrong, np.full((3000, 4), np.nan)]), np.arange(3000) < 2500
-    rows = EmbeddingLearner(embeddings, expected, targets).fit(seen)(embeddings[~seen], expected[~seen])
+    maps = EmbeddingLearner(embeddings, expected, targets).fit(seen)
+    rows = maps.cues(maps.mapped(embeddings[~seen]), expected[~seen])
     goodness, _, better_rivals, _ = rows[:-1, -4:].T
     assert np.mean((goodness < 0) == wrong[~seen][:-1]) > 0.98
     assert ((better_rivals > 0) == wrong[~seen][:-1]).mean() > 0.98
