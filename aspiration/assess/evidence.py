@@ -227,7 +227,8 @@ class Examiner:
         """By row of `seen.fits`."""
         if not self._predicts:
             return {}
-        alignment, predicted = seen.speech.alignment, {}
+        alignment = seen.speech.alignment
+        predicted: dict[int, Predicted] = {}
         for plan, word, rows in zip(self.accent.plan(seen.words), alignment.words, spoken_rows(alignment), strict=True):
             own = zip(rows, predicted_errors(plan, word), strict=False)
             predicted |= {row: errors for row, errors in own if row is not None}
