@@ -16,7 +16,7 @@ from aspiration.assess.english_errors import INSERTION, foreign_cue, scale_key, 
 from aspiration.assess.fits import Fits, Fitter, Heard
 from aspiration.assess.predicted_errors import NoDeletions, Predicted, predicted_errors
 from aspiration.assess.record_types import Source
-from aspiration.assess.verdict_model import VerdictModel
+from aspiration.assess.verdict_model import MOST_LONE_WORDS, VerdictModel
 from aspiration.detectors.base import Calibrated
 from baseline_mfcc.hmm.alignment import AlignedPhone, AlignedWord, Alignment, SpokenPhone
 from baseline_mfcc.hmm.listening import listen_between_pauses, silence_pauses
@@ -207,7 +207,7 @@ class Examiner:
     def _suspicions(self, seen: Observation, weights: VerdictModel) -> dict[int, list[Suspicion]]:
         """By row of `seen.fits`."""
         candidates, fits = seen.candidates(), seen.fits
-        odds = weights.error_odds(candidates.cues, candidates.kinds).tolist()
+        odds = weights.error_odds(candidates.cues, candidates.kinds, len(seen.words) <= MOST_LONE_WORDS).tolist()
         suspicions, predicted = defaultdict(list), self._predicted(seen)
         for row, heard, kind, log_odds in zip(
             candidates.rows.tolist(), candidates.heard, candidates.kinds, odds, strict=True

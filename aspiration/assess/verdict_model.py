@@ -16,6 +16,7 @@ from baseline_mfcc.lexicon.phones import Language
 from baseline_mfcc.runtime.errors import InputError
 
 STRICTNESSES: tuple[str, ...] = ("lenient", "normal", "strict")
+MOST_LONE_WORDS = 2
 
 
 class Limits(NamedTuple):
@@ -46,9 +47,12 @@ class VerdictModel:
     match: list[Network]  # from `match_cues` to a figure that is below 0 for other words
     limits: dict[str, Limits]  # by strictness
     learned_for: int = 0  # the `acoustic_checksum` of the model whose evidence it weighs
+    lone_caution: float = 0.0  # taken from the log odds in a word or two said alone, where margins run larger
 
-    def error_odds(self, cues: np.ndarray, kinds: Sequence[str]) -> np.ndarray:
-        return mean_output(self.errors, with_kinds(cues, kinds, self.kinds)) if len(kinds) else np.zeros(0)
+    def error_odds(self, cues: np.ndarray, kinds: Sequence[str], lone: bool = False) -> np.ndarray:
+        if not kinds:
+            return np.zeros(0)
+        return mean_output(self.errors, with_kinds(cues, kinds, self.kinds)) - lone * self.lone_caution
 
     def is_prompt(self, cues: np.ndarray) -> bool:
         return bool(mean_output(self.match, cues[None])[0] > 0)
@@ -56,7 +60,7 @@ class VerdictModel:
     def arrays(self) -> dict[str, np.ndarray]:
         arrays = {f"errors.{name}": value for name, value in ensemble_arrays(self.errors).items()}
         arrays |= {f"match.{name}": value for name, value in ensemble_arrays(self.match).items()}
-        arrays |= {name: np.array(getattr(self, name)) for name in ("kinds", "fusion", "learned_for")}
+        arrays |= {name: np.array(getattr(self, name)) for name in ("kinds", "fusion", "learned_for", "lone_caution")}
         if self.scales:
             arrays |= {"scale_keys": np.array(list(self.scales)), "scales": np.array(list(self.scales.values()))}
         return arrays | {"limits": np.array([self.limits[name] for name in STRICTNESSES])}
@@ -77,6 +81,7 @@ class VerdictModel:
             ensemble("match."),
             {name: Limits(*row) for name, row in zip(STRICTNESSES, arrays["limits"].tolist(), strict=True)},
             int(arrays["learned_for"]),
+            float(arrays.get("lone_caution", 0)),
         )
 
 

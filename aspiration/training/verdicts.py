@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from aspiration.align.confusions import FAR, NEAR, NEAR_VOWEL, learner_confusions
 from aspiration.assess.cues import DELETION
 from aspiration.assess.scorer import Scorer
-from aspiration.assess.verdict_model import STRICTNESSES, VerdictModel, acoustic_checksum
+from aspiration.assess.verdict_model import MOST_LONE_WORDS, STRICTNESSES, VerdictModel, acoustic_checksum
 from aspiration.evaluate.swaps import CONSONANT_KINDS
 from aspiration.evaluate.word_marks import UNREACHABLE, limits_for, plant_words, word_marks
 from aspiration.training import verdict_fitting
@@ -27,6 +28,13 @@ MOST_UTTERANCES = 240  # of each corpus
 # Natives' vowels and soft consonants vary freely, and a mark spent on those is one less for what learners get wrong.
 PRIORS = {"aspiration": 2, "place": 1.6, "sibilant": 2, "vowel": 0.1, "friction": 0.1}
 PRIORS |= dict.fromkeys(["length", "nasal_vowel", NEAR_VOWEL], 0.4)
+
+
+class Group(NamedTuple):
+    """A corpus's words: the log odds at which each is marked, as it is and with a planted error."""
+
+    right: np.ndarray
+    wrong: np.ndarray
 
 
 def _scorer(source: Source, model: Model, verdicts: VerdictModel) -> Scorer:
@@ -85,23 +93,31 @@ def _share_above(limit: float, groups: Sequence[np.ndarray]) -> float:
     return float(np.mean([np.mean(odds > limit) for odds in groups if len(odds)] or np.nan))
 
 
+def _group(found: Sequence[tuple[list[float], list[float]]]) -> Group:
+    return Group(np.concatenate([right for right, _ in found]), np.concatenate([wrong for _, wrong in found]))
+
+
 def set_limits(weights: VerdictModel, natives: Sequence[Source], model: Model, jobs: Jobs) -> VerdictModel:
-    """Each corpus counts the same, so that a few single words weigh as much as many sentences."""
-    right, wrong = [], []
+    """Each corpus counts the same. Sentences set the limits, and words said alone how much more those need."""
+    sentences, lone = [], []
     for source in natives:
         corpus, odds = source.corpus, partial(_odds, _scorer(source, model, weights))
         chosen = evenly(corpus.usable(), MOST_UTTERANCES)
         if found := [own for _, own in corpus.process(odds, jobs, f"Marking {corpus.name}", chosen)]:
-            right.append(np.concatenate([own for own, _ in found]))
-            wrong.append(np.concatenate([own for _, own in found]))
-    if not right:
+            is_lone = np.median([len(right) for right, _ in found]) <= MOST_LONE_WORDS
+            (lone if is_lone else sentences).append(_group(found))
+    if not sentences + lone:
         raise InputError("No reading of --natives could be scored. Check the corpora with `aspiration check`.")
+    setters = [group.right for group in sentences or lone]
+    alone = limits_for([group.right for group in lone or sentences], "normal")
+    caution = max(0.0, alone.wrong - limits_for(setters, "normal").wrong)
+    groups = sentences + [Group(group.right - caution, group.wrong - caution) for group in lone]
     limits = {}
     for name in STRICTNESSES:
-        own = limits_for(right, name)
-        marked, found_share = (_share_above(own.wrong, side) for side in (right, wrong))
+        own = limits_for(setters, name)
+        marked, found_share = (_share_above(own.wrong, side) for side in zip(*groups, strict=True))
         limits[name] = own._replace(natives_marked=marked, errors_found=found_share)
-    return replace(weights, limits=limits)
+    return replace(weights, limits=limits, lone_caution=caution)
 
 
 def learn_verdicts(sources: Sequence[Source], natives: Sequence[Source], model: Model, jobs: Jobs) -> VerdictModel:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aspiration.assess.verdict_model import STRICTNESSES, Limits
+from aspiration.assess.verdict_model import MOST_LONE_WORDS, STRICTNESSES, Limits
 from aspiration.evaluate import metrics
 from aspiration.evaluate.swaps import CONSONANT_KINDS, VOWEL_KINDS, Swap
 from aspiration.evaluate.word_marks import Mark, limits_for
@@ -14,6 +14,7 @@ from aspiration.report.pages import new_figure
 from aspiration.studies.findings import Figures, Findings, share
 from aspiration.studies.verdicts.trials import CLEAN, Token, Trial
 from baseline_mfcc.lexicon.phones import PLOSIVE_CLASSES
+from baseline_mfcc.runtime.errors import InputError
 
 MOST_LISTED = 12
 # For each speaker, the limits of each strictness.
@@ -31,11 +32,18 @@ def _odds(trials: Sequence[Trial]) -> np.ndarray:
     return np.array([mark.odds for trial in trials for mark in trial.marks[CLEAN]])
 
 
+def _is_lone(results: Results) -> bool:
+    return bool(np.median([len(trial.marks[CLEAN]) for trial in results.trials]) <= MOST_LONE_WORDS)
+
+
 def folded_limits(corpora: Mapping[str, Results], name: str) -> SpeakerLimits:
-    """Each speaker of one corpus gets the limits that all the other speakers would set."""
+    """Each speaker gets the limits that the other speakers would set: of sentences, or of lone words."""
+    alike = {key: own for key, own in corpora.items() if _is_lone(own) == _is_lone(corpora[name])}
+    if len({(key, trial.speaker) for key, own in alike.items() for trial in own.trials}) < 2:
+        raise InputError(f"--fold needs another speaker like {name}'s. Add a corpus with --also, or leave --fold out.")
     limits = {}
     for speaker in {trial.speaker for trial in corpora[name].trials}:
-        others = [[t for t in own.trials if (key, t.speaker) != (name, speaker)] for key, own in corpora.items()]
+        others = [[t for t in own.trials if (key, t.speaker) != (name, speaker)] for key, own in alike.items()]
         groups = [_odds(trials) for trials in others if trials]
         limits[speaker] = {strictness: limits_for(groups, strictness) for strictness in STRICTNESSES}
     return limits

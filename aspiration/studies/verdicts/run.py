@@ -11,7 +11,6 @@ from aspiration.studies.verdicts.figures import Results, SpeakerLimits, add_tabl
 from aspiration.studies.verdicts.trials import CONDITIONS, run_splice, run_trial
 from baseline_mfcc.corpus.records import Corpus
 from baseline_mfcc.kaldi.jobs import Jobs
-from baseline_mfcc.runtime.errors import InputError
 
 
 def _drills(scorer: Scorer) -> list[str]:
@@ -42,8 +41,6 @@ def study_verdicts(scored: Sequence[tuple[Corpus, Scorer]], jobs: Jobs, quick: b
             corpora[name] = results
             limits[name] = {trial.speaker: scorer.verdicts.limits for trial in results.trials}
     if fold:
-        if sum(map(len, limits.values())) < 2:
-            raise InputError("--fold needs at least two speakers. Add a corpus with --also, or leave --fold out.")
         limits = {name: folded_limits(corpora, name) for name in corpora}
     findings = Findings("Verdicts on natives", ", ".join(corpora) + ", limits folded by speaker" * fold)
     if corpora:
