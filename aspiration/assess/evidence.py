@@ -48,6 +48,7 @@ class Aspiration(NamedTuple):
     plosive: Plosive
     log_ratio: float  # of aspirated over unaspirated, from the audio alone
     unsure: float  # half the width of the band around 0 that gives no verdict
+    contour: float | None = None  # that detector's own ratio, where it is a second opinion
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class PhoneEvidence:
     twin: tuple[Suspicion, ...] | None = None  # the suspicions of the other half of its geminate
     guessed: bool = False  # the word's pronunciation was only guessed from its spelling
     narrowband: bool = False  # the recording has nothing above a telephone's band
+    lone: bool = False  # the prompt is only a word or two
 
     def with_any_aspiration(self) -> "PhoneEvidence":
         """For a target accent in which either form is right."""
@@ -174,11 +176,11 @@ class Examiner:
                 suspicions[at].append(
                     Suspicion(found.plosive.phone + UNASPIRATED_MARK, "aspiration", log_odds, "aspiration")
                 )
-        words = []
+        words, lone = [], self.phonemic and len(seen.words) <= MOST_LONE_WORDS
         alignment = seen.speech.alignment
         for word, aligned, rows in zip(seen.words, alignment.words, spoken_rows(alignment), strict=True):
             evidence = [
-                PhoneEvidence(phone, guessed=word.guessed, narrowband=seen.band.narrow)
+                PhoneEvidence(phone, guessed=word.guessed, narrowband=seen.band.narrow, lone=lone)
                 for phone in aligned.phones + aligned.inserted
             ]
             for index, row in enumerate(rows):
@@ -199,10 +201,9 @@ class Examiner:
             ratios, unsure = seen.aspiration_cues() @ weights.fusion, FUSED_UNSURE
         else:  # the acoustic model has one set of states for English /p/, aspirated or not
             ratios, unsure = seen.detected, self._contour.unsure
-        return [
-            Aspiration(plosive, ratio, unsure)
-            for plosive, ratio in zip(seen.speech.plosives, ratios.tolist(), strict=True)
-        ]
+        second = seen.detected.tolist() if self.phonemic else [None] * len(ratios)
+        found = zip(seen.speech.plosives, ratios.tolist(), second, strict=True)
+        return [Aspiration(plosive, ratio, unsure, contour) for plosive, ratio, contour in found]
 
     def _suspicions(self, seen: Observation, weights: VerdictModel) -> dict[int, list[Suspicion]]:
         """By row of `seen.fits`."""

@@ -54,8 +54,11 @@ class VerdictModel:
             return np.zeros(0)
         return mean_output(self.errors, with_kinds(cues, kinds, self.kinds)) - lone * self.lone_caution
 
+    def match_figure(self, cues: np.ndarray) -> float:
+        return float(mean_output(self.match, cues[None])[0])
+
     def is_prompt(self, cues: np.ndarray) -> bool:
-        return bool(mean_output(self.match, cues[None])[0] > 0)
+        return self.match_figure(cues) > 0
 
     def arrays(self) -> dict[str, np.ndarray]:
         arrays = {f"errors.{name}": value for name, value in ensemble_arrays(self.errors).items()}

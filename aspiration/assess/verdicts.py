@@ -18,6 +18,10 @@ SCORE_BANDS: dict[Grade, tuple[int, int]] = {"right": (80, 100), "doubtful": (50
 SURE = 3.0  # log odds past a limit at which a score reaches its end
 PREDICTED = 1.5  # log odds added to an error that the learner's first language predicts
 GUESSED = 5.0  # and taken from one in a word whose pronunciation may be the thing that is wrong
+UNRELIABLE_ASPIRATE = 1.5  # and from a plain प heard for फ, which natives say as anything from /pʰ/ to a faint /f/
+LONE_PLACE = 1.5  # and from dental for retroflex in a word said alone, which has no vowel before it to show the place
+# For each unit by which the contour detector falls short of this ratio. It hears breathy voice better than the encoder.
+CONTOUR_DISSENT, CONTOUR_AGREES = 0.6, 1.0
 UNRELEASED_LIMIT = 2.5  # a plosive with no vowel after it shows little aspiration, so its ratio must be this large
 
 
@@ -58,8 +62,20 @@ def can_be_sure(evidence: PhoneEvidence, suspicion: Suspicion) -> bool:
     return True
 
 
+def _caution(evidence: PhoneEvidence, suspicion: Suspicion) -> float:
+    """Log odds taken off where natives are known to be misheard."""
+    caution, found = GUESSED * evidence.guessed, evidence.aspiration
+    if suspicion.kind == "place" and evidence.lone:
+        caution += LONE_PLACE
+    if suspicion.kind == "aspiration" and found and found.contour is not None:
+        toward_error = -found.contour if found.plosive.aspirated else found.contour
+        caution += CONTOUR_DISSENT * max(0, CONTOUR_AGREES - toward_error)
+        caution += UNRELIABLE_ASPIRATE * (evidence.phone.phone == "pʰ")
+    return caution
+
+
 def weighed_odds(evidence: PhoneEvidence, suspicion: Suspicion) -> float:
-    odds = suspicion.log_odds + PREDICTED * (suspicion.source == "rule") - GUESSED * evidence.guessed
+    odds = suspicion.log_odds + PREDICTED * (suspicion.source == "rule") - _caution(evidence, suspicion)
     if evidence.twin is not None and suspicion.kind != "aspiration":
         # Where one half of a geminate ends is arbitrary, so both halves must be under suspicion.
         odds = min(odds, max((other.log_odds for other in evidence.twin), default=-math.inf))

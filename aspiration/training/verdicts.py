@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aspiration.align.confusions import FAR, NEAR, NEAR_VOWEL, learner_confusions
-from aspiration.assess.cues import DELETION
+from aspiration.assess.cues import DELETION, match_cues
 from aspiration.assess.scorer import Scorer
 from aspiration.assess.verdict_model import MOST_LONE_WORDS, STRICTNESSES, VerdictModel, acoustic_checksum
 from aspiration.evaluate.swaps import CONSONANT_KINDS
@@ -25,6 +25,7 @@ from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.train.sources import Source
 
 MOST_UTTERANCES = 240  # of each corpus
+NATIVES_REFUSED = 0.005
 # Natives' vowels and soft consonants vary freely, and a mark spent on those is one less for what learners get wrong.
 PRIORS = {"aspiration": 2, "place": 1.6, "sibilant": 2, "vowel": 0.1, "friction": 0.1}
 PRIORS |= dict.fromkeys(["length", "nasal_vowel", NEAR_VOWEL], 0.4)
@@ -97,6 +98,23 @@ def _group(found: Sequence[tuple[list[float], list[float]]]) -> Group:
     return Group(np.concatenate([right for right, _ in found]), np.concatenate([wrong for _, wrong in found]))
 
 
+def _match_figure(scorer: Scorer, utterance: Utterance) -> float:
+    samples, words = features.normalise(audio.load(utterance)), scorer.lexicon.words(utterance.text, utterance.phones)
+    seen = scorer.examiner.observe(samples, scorer.examiner.hear(samples, utterance.id), words)
+    return scorer.verdicts.match_figure(match_cues(seen.speech.alignment, seen.fits)) if seen.fits.phones else np.nan
+
+
+def keep_natives(weights: VerdictModel, natives: Sequence[Source], model: Model, jobs: Jobs) -> VerdictModel:
+    """Lower the limit for other words, if a weak acoustic model would otherwise refuse natives' readings."""
+    figures = [0.0]
+    for source in natives:
+        figure, chosen = partial(_match_figure, _scorer(source, model, weights)), evenly(source.corpus.usable(), 100)
+        figures += [own for _, own in source.corpus.process(figure, jobs, f"Matching {source.corpus.name}", chosen)]
+    shortfall = max(0.0, -float(np.nanquantile(figures, NATIVES_REFUSED)))
+    match = [replace(net, biases=[*net.biases[:-1], net.biases[-1] + shortfall]) for net in weights.match]
+    return replace(weights, match=match)
+
+
 def set_limits(weights: VerdictModel, natives: Sequence[Source], model: Model, jobs: Jobs) -> VerdictModel:
     """Each corpus counts the same. Sentences set the limits, and words said alone how much more those need."""
     sentences, lone = [], []
@@ -125,5 +143,6 @@ def learn_verdicts(sources: Sequence[Source], natives: Sequence[Source], model: 
     if len(phonemic) > 1:
         raise InputError("English has verdicts of its own. Learn them apart from the other languages'.")
     weights = fit_weights(gather(sources, model, jobs), all(phonemic))
+    weights = keep_natives(weights, natives, model, jobs)
     with_limits = set_limits if all(phonemic) else set_english_limits
     return replace(with_limits(weights, natives, model, jobs), learned_for=acoustic_checksum(model))
