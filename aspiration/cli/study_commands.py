@@ -285,6 +285,7 @@ def articulators(
 ) -> None:
     """Tepperman and Narayanan's streams and nearest-mean classifier. Writes hamm.json for `score --hamm`."""
     from aspiration import bundled
+    from aspiration.align.loading import is_compact, with_encoder
     from aspiration.assess.hamm_classifier import RULES_FILE, write_error_rules
     from aspiration.evaluate.judgements import read_judgements
     from aspiration.studies.articulators import Analyser, study_articulators
@@ -294,6 +295,7 @@ def articulators(
     with _study("articulators", corpus, lang, out, nj, cmd, overwrite, allow_commands, every) as run:
         draft = run.output.draft([RULES_FILE])
         loaded, lexicon = run.model(model, None, None)
+        loaded = loaded if is_compact(model) else with_encoder(loaded)
         rules = [rule for name in l1 or ["german", "italian"] for rule in read_rules(rule_path(name, lang), lang)]
         hamm = streams.Hamm(bundled.own_or_bundled(loaded.folder, streams.FOLDER))
         judgements = read_judgements(run.corpus) if labelled else None

@@ -36,7 +36,7 @@ while read -r role lang every name || [[ $role ]]; do
     train:*) indic+=("$lang:$train") weights+=(${held:+"$lang:$held"}) ;;
     unseen:*) indic+=("$lang:$train") unseen+=(${held:+"$lang:$held"}) ;;
     limits:*) limits+=("$lang:$whole") ;;
-    rated:en) rated+=("en:$train") ;;
+    rated:en) rated+=("en:$train") all_rated=${all_rated:-$whole} ;;
     marked:*) marked+=("$lang:$whole") ;;
     *) echo "Error: $corpora has the unknown role $role for $lang. See conf/corpora.txt." >&2; exit 2 ;;
   esac
@@ -95,9 +95,12 @@ fi
 
 if stage 7 "learn English verdicts and experts' scores" && ((${#rated[@]} && ${#english_weights[@]})); then
   for scored_by in best network gmm; do
-    aspiration learn verdicts "${english_weights[@]}" "${english_weights[@]/#/--natives=}" --scored-by $scored_by "${into[@]}"
+    aspiration learn verdicts "${english[@]}" "${rated[@]}" "${english_weights[@]/#/--natives=}" \
+      --scored-by $scored_by "${into[@]}"
   done
-  for kind in "" --compact $([[ $neural == no ]] || echo --neural); do
+  # The encoder heard none of the learners, so its scores may learn from them all.
+  aspiration learn scores "$all_rated" --natives "${english[0]#*:}" "${into[@]}"
+  for kind in --compact $([[ $neural == no ]] || echo --neural); do
     aspiration learn scores $kind "${rated[0]#*:}" --natives "${english[0]#*:}" "${into[@]}"
   done
 fi
