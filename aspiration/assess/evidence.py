@@ -60,6 +60,7 @@ class PhoneEvidence:
     guessed: bool = False  # the word's pronunciation was only guessed from its spelling
     narrowband: bool = False  # the recording has nothing above a telephone's band
     lone: bool = False  # the prompt is only a word or two
+    phonemic: bool = False  # its language has the aspiration contrast
 
     def with_any_aspiration(self) -> "PhoneEvidence":
         """For a target accent in which either form is right."""
@@ -176,11 +177,13 @@ class Examiner:
                 suspicions[at].append(
                     Suspicion(found.plosive.phone + UNASPIRATED_MARK, "aspiration", log_odds, "aspiration")
                 )
-        words, lone = [], self.phonemic and len(seen.words) <= MOST_LONE_WORDS
+        words, lone = [], len(seen.words) <= MOST_LONE_WORDS
         alignment = seen.speech.alignment
         for word, aligned, rows in zip(seen.words, alignment.words, spoken_rows(alignment), strict=True):
             evidence = [
-                PhoneEvidence(phone, guessed=word.guessed, narrowband=seen.band.narrow, lone=lone)
+                PhoneEvidence(
+                    phone, guessed=word.guessed, narrowband=seen.band.narrow, lone=lone, phonemic=self.phonemic
+                )
                 for phone in aligned.phones + aligned.inserted
             ]
             for index, row in enumerate(rows):

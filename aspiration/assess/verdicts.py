@@ -20,6 +20,7 @@ PREDICTED = 1.5  # log odds added to an error that the learner's first language 
 GUESSED = 5.0  # and taken from one in a word whose pronunciation may be the thing that is wrong
 UNRELIABLE_ASPIRATE = 1.5  # and from a plain प heard for फ, which natives say as anything from /pʰ/ to a faint /f/
 LONE_PLACE = 1.5  # and from dental for retroflex in a word said alone, which has no vowel before it to show the place
+DULL_MICROPHONE = 1.3  # and from ʃ heard for s, which is how a microphone with no treble hears it
 # For each unit by which the contour detector falls short of this ratio. It hears breathy voice better than the encoder.
 CONTOUR_DISSENT, CONTOUR_AGREES = 0.6, 1.0
 UNRELEASED_LIMIT = 2.5  # a plosive with no vowel after it shows little aspiration, so its ratio must be this large
@@ -65,7 +66,9 @@ def can_be_sure(evidence: PhoneEvidence, suspicion: Suspicion) -> bool:
 def _caution(evidence: PhoneEvidence, suspicion: Suspicion) -> float:
     """Log odds taken off where natives are known to be misheard."""
     caution, found = GUESSED * evidence.guessed, evidence.aspiration
-    if suspicion.kind == "place" and evidence.lone:
+    if suspicion.kind == "sibilant" and evidence.phone.phone == "s" and evidence.phonemic:
+        caution += DULL_MICROPHONE
+    if suspicion.kind == "place" and evidence.phonemic and evidence.lone:
         caution += LONE_PLACE
     if suspicion.kind == "aspiration" and found and found.contour is not None:
         toward_error = -found.contour if found.plosive.aspirated else found.contour

@@ -26,9 +26,9 @@ from baseline_mfcc.train.sources import Source
 
 MOST_UTTERANCES = 240  # of each corpus
 NATIVES_REFUSED = 0.005
-# Natives' vowels and soft consonants vary freely, and a mark spent on those is one less for what learners get wrong.
-PRIORS = {"aspiration": 2, "place": 1.6, "sibilant": 2, "vowel": 0.1, "friction": 0.1}
-PRIORS |= dict.fromkeys(["length", "nasal_vowel", NEAR_VOWEL], 0.4)
+# Natives' vowel qualities and soft consonants vary freely, and a mark spent on those is one less for what learners get wrong.
+PRIORS = {"aspiration": 2, "place": 1.6, "sibilant": 8, "vowel": 0.1, "friction": 0.1}
+PRIORS |= {"length": 1.6, "nasal_vowel": 1.6, NEAR_VOWEL: 0.4}
 
 
 class Group(NamedTuple):
