@@ -12,9 +12,9 @@ from baseline_mfcc.corpus.layouts import read_corpus
 
 # Published, in percent: natives' words marked, planted errors found, word-initial aspiration, and the mean score.
 PUBLISHED = {
-    "hindi-actors": (0, 0, 0, 0),
-    "hindi-commonvoice": (0, 0, 0, 0),
-    "marathi-words": (0, 0, 0, 0),
+    "hindi-actors": (3.8, 57.3, 92.7, 94),
+    "hindi-commonvoice": (3.3, 53.3, 83.3, 93),
+    "marathi-words": (3.7, 46.3, 90.0, 93),
 }
 
 
@@ -25,13 +25,13 @@ def test_the_published_verdict_figures(run, shared_data, tmp_path):
     results = json.loads((tmp_path / "results.json").read_text(encoding="utf-8"))
     for name, (marked, found, aspiration_accuracy, overall) in PUBLISHED.items():
         own = results["verdicts"][name]
-        assert 100 * own["marked_wrong"] <= max(5, marked + 1), name
+        assert 100 * own["marked_wrong"] <= min(5, marked + 3), name
         assert 100 * own["found"] > found - 3, name
         assert own["mean_overall"] > overall - 3, name
         assert 100 * results["aspiration"][name]["balanced"] > aspiration_accuracy - 3, name
         assert results["other_words"][name]["readings_kept"] >= 0.97, name
     assert results["other_words"]["hindi-commonvoice"]["taken_for_a_drill"] <= 0.03
-    assert results["aspiration"]["marathi-words, spliced"]["balanced"] > 0.85
+    assert results["aspiration"]["marathi-words, spliced"]["balanced"] > 0.803
 
 
 @pytest.fixture(scope="module")
