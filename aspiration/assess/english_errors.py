@@ -14,6 +14,7 @@ from baseline_mfcc.hmm.features import FRAME_S
 
 INSERTION = "insertion"
 ANY_FOREIGN = "foreign"  # for a Hindi phone whose error has no scale of its own
+EVEN_MARGIN = 10.0  # at which a chosen variant is as likely an error as not
 NEAREST_RIVALS, AROUND, GAP_WEIGHT = 10, 40, 3.0
 
 
@@ -32,6 +33,14 @@ def scale_key(phone: str, heard: str | None, kind: str) -> str:
 def scaled(cue: float, scales: Scales, key: str, foreign: bool = False) -> float:
     slope, offset = scales.get(key) or (scales.get(ANY_FOREIGN) if foreign else None) or Scale()
     return slope * cue + offset
+
+
+def chosen_variant_odds(fits: Fits, row: int) -> float:
+    """For a listed error that the search chose. It then fits well, and the networks take that for a right phone."""
+    said = fits.phones[row].said
+    if said not in fits.labels:
+        return -np.inf
+    return float(np.arcsinh(fits.margins[row, fits.labels.index(said)]) - np.arcsinh(EVEN_MARGIN))
 
 
 def foreign_cue(fits: Fits, row: int, heard: str) -> float:

@@ -12,7 +12,7 @@ from aspiration.align.aligner import Aligner
 from aspiration.align.hybrid import HybridModel
 from aspiration.align.tokens import Plosive, Speech
 from aspiration.assess import cues
-from aspiration.assess.english_errors import INSERTION, foreign_cue, scale_key, scaled
+from aspiration.assess.english_errors import INSERTION, chosen_variant_odds, foreign_cue, scale_key, scaled
 from aspiration.assess.fits import Fits, Fitter, Heard
 from aspiration.assess.predicted_errors import NoDeletions, Predicted, predicted_errors
 from aspiration.assess.record_types import Source
@@ -222,6 +222,8 @@ class Examiner:
                 foreign = heard is not None and heard not in self._inventory
                 cue = foreign_cue(fits, row, heard) if heard and foreign else log_odds
                 key = scale_key(fits.phones[row].phone, heard, kind)
+                if not foreign and key not in weights.scales and heard == fits.phones[row].said:
+                    cue = max(cue, chosen_variant_odds(fits, row))
                 listed, log_odds = True, scaled(cue, weights.scales, key, foreign)
             source: Source = "rule" if listed else SOURCES.get(kind, "goodness")
             suspicions[row].append(Suspicion(heard, kind, log_odds, source, rule))
