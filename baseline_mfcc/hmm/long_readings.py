@@ -60,8 +60,9 @@ def follow(decode: Callable[[Window], BestPath], frames: int, words: int) -> Bes
         pdfs.append(path.pdfs[: cut - start])
         log_likelihood += path.log_likelihood * (cut - start) / len(window.frames)
         read = sorted({word for run in _runs(path) for word in run if word.end <= cut}, key=lambda word: word.start)
-        recent += [] if windows_lost else read
-        place = read[-1].word + 1 if read else place
+        if read and not windows_lost:  # in talk, a run of words is chance, and would carry the place away
+            recent += read
+            place = read[-1].word + 1
         start = cut
     return BestPath(segments, np.concatenate(pdfs), log_likelihood)
 

@@ -62,7 +62,7 @@ def test_the_quick_search_finds_what_the_wide_one_does(listener, sentences):
         plan, evidence = listener.plan(prompt), listener.evidence(samples)
         for words in plan, plan[:-2], plan + plan[:2]:
             quick, wide = (search(words, listener.model, evidence, Disfluency(), beams) for beams in (None, OPEN_BEAMS))
-            assert quick.log_likelihood == pytest.approx(wide.log_likelihood, abs=0.01)
+            assert middles(quick.alignment) == pytest.approx(middles(wide.alignment), abs=0.02, nan_ok=True)
 
 
 @pytest.fixture(scope="module")

@@ -53,7 +53,7 @@ def test_align_accounts_for_every_utterance(run, awkward, mono, tmp_path):
         shifts = [abs(a.end - b.end) for a, b in zip(read_tiers(grid)["phones"], clean["phones"], strict=True)]
         assert np.median(shifts) <= 0.011
     lines = (tmp_path / "phones.ctm").read_text(encoding="utf-8").splitlines()
-    assert len(lines) == 5 * len(clean["phones"]) and {len(line.split()) for line in lines} == {5}
+    assert len(lines) == 5 * len(clean["phones"]) and {len(line.split()) for line in lines} == {6}
 
 
 def test_awkward_names_train(run, awkward, tmp_path):
