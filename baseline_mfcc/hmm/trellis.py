@@ -12,6 +12,7 @@ from baseline_mfcc.hmm.model import Evidence, Model
 from baseline_mfcc.hmm.paths import BestPath, Segment
 
 CHUNK_FRAMES = 4000
+WORST_SHORTFALL = 6.0  # in a frame's mean: the Gaussians of a very rare phone may score hundreds below the rest
 FEWEST_PDFS = 80  # to judge a frame's best and mean scores by
 
 
@@ -53,7 +54,8 @@ def chunks_of_scores(model: Model, evidence: Evidence, frames: range, pdfs: np.n
     for first in frames[::CHUNK_FRAMES]:
         table = evidence.scores(first, min(first + CHUNK_FRAMES, frames.stop), pdfs)
         best = table.max(axis=1) * model.scale
-        mean = table @ np.full(len(pdfs), model.scale / len(pdfs), np.float32)
+        floored = np.maximum(table, (best[:, None] - WORST_SHORTFALL) / model.scale)
+        mean = floored @ np.full(len(pdfs), model.scale / len(pdfs), np.float32)
         columns = np.zeros((len(table), len(pdfs) + 2), np.float32)
         np.multiply(table, model.scale, out=columns[:, 2:])
         yield Scores(columns, best, best - mean)
