@@ -26,7 +26,7 @@ from baseline_mfcc.train.sources import Source
 
 MOST_UTTERANCES = 240  # of each corpus
 NATIVES_REFUSED = 0.005
-# Natives' vowel qualities and soft consonants vary freely, and a mark spent on those is one less for what learners get wrong.
+# Natives' vowel qualities and soft consonants vary freely, and a mark spent on those is one less for learners' errors.
 PRIORS = {"aspiration": 2, "place": 1.6, "sibilant": 8, "vowel": 0.1, "friction": 0.1}
 PRIORS |= {"length": 1.6, "nasal_vowel": 1.6, NEAR_VOWEL: 0.4}
 
@@ -117,7 +117,8 @@ def keep_natives(weights: VerdictModel, natives: Sequence[Source], model: Model,
 
 def set_limits(weights: VerdictModel, natives: Sequence[Source], model: Model, jobs: Jobs) -> VerdictModel:
     """Each corpus counts the same. Sentences set the limits, and words said alone how much more those need."""
-    sentences, lone = [], []
+    sentences: list[Group] = []
+    lone: list[Group] = []
     for source in natives:
         corpus, odds = source.corpus, partial(_odds, _scorer(source, model, weights))
         chosen = evenly(corpus.usable(), MOST_UTTERANCES)

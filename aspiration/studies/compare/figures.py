@@ -43,7 +43,7 @@ class Group:
         self._resampled: dict[bytes, dict[str, np.ndarray]] = {}
 
     def _judged(self, *systems: str) -> np.ndarray:
-        return ~np.isnan([self.log_ratios[system] for system in systems]).any(axis=0)
+        return np.isnan([self.log_ratios[system] for system in systems]).sum(axis=0) == 0
 
     def _balanced(self, system: str, rows: np.ndarray) -> float | None:
         return metrics.balanced_accuracy(self._correct[system][rows], self.labels.aspirated[rows])
