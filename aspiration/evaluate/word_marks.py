@@ -12,6 +12,7 @@ from aspiration.assess.verdict_model import Limits
 from aspiration.assess.verdicts import judge, worst_error
 from aspiration.evaluate import swaps
 from baseline_mfcc.lexicon.words import Word
+from baseline_mfcc.runtime.errors import InputError
 
 PLANTED_SHARE = 0.25  # of the words
 # Of natives' words. `normal` leaves room under 5% for speakers and rooms unlike those that set it.
@@ -62,6 +63,8 @@ def _limit_for(groups: Sequence[np.ndarray], share: float) -> float:
     odds = np.concatenate(groups)
     weights = np.concatenate([np.full(len(group), 1 / len(group) / len(groups)) for group in groups])
     always = np.isposinf(odds)
+    if always.all():
+        raise InputError("The model found none of the natives' words. Train it on more speech, or for more epochs.")
     left = max(share - weights[always].sum(), share / 2)
     order = np.argsort(-odds[~always])
     passed = np.searchsorted(weights[~always][order].cumsum(), left, side="right")

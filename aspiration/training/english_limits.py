@@ -24,6 +24,7 @@ from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.train.sources import Source
 
+FEWEST_SPEAKERS = 5
 MOST_UTTERANCES = 240  # of each corpus
 # What an error of an accent may mark at the limit that the networks alone would have. The final limit is higher.
 MARKED_CHANCES = 0.01  # of natives' chances to make it
@@ -150,6 +151,12 @@ def with_limits(weights: VerdictModel, marked: Sequence[Marked]) -> VerdictModel
     return replace(weights, scales=scales, limits=limits)
 
 
+def without_rates(verdicts: VerdictModel) -> VerdictModel:
+    """The pages tell learners these rates, and a few speakers' would understate them."""
+    unknown = {"natives_marked": float("nan"), "errors_found": float("nan")}
+    return replace(verdicts, limits={name: own._replace(**unknown) for name, own in verdicts.limits.items()})
+
+
 def set_english_limits(weights: VerdictModel, natives: Sequence[Source], model: Model, jobs: Jobs) -> VerdictModel:
     """With the errors that scoring listens for by default."""
     marked = []
@@ -159,4 +166,6 @@ def set_english_limits(weights: VerdictModel, natives: Sequence[Source], model: 
         marked += [own for _, own in corpus.process(mark, jobs, f"Marking {corpus.name}", chosen)]
     if not marked:
         raise InputError("No reading of --natives could be scored. Check the corpora with `aspiration check`.")
-    return with_limits(weights, marked)
+    verdicts = with_limits(weights, marked)
+    speakers = {utterance.speaker for corpus, _ in natives for utterance in corpus.usable()}
+    return verdicts if len(speakers) >= FEWEST_SPEAKERS else without_rates(verdicts)

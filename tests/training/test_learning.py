@@ -48,6 +48,11 @@ def test_a_limit_marks_its_share_of_natives_words(always, marked):
     assert limits_for([odds], "strict").wrong < limits.wrong < limits_for([odds], "lenient").wrong
 
 
+def test_a_model_that_finds_no_word_gets_no_limit():
+    with pytest.raises(aspiration.InputError, match="more speech"):
+        limits_for([np.full(9, np.inf)], "normal")
+
+
 @pytest.fixture
 def model(mono, tmp_path):
     return shutil.copytree(mono, tmp_path / "model")
