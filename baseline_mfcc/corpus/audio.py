@@ -104,7 +104,7 @@ def encode(samples: np.ndarray, container: str, codec: str, bit_rate: int) -> by
     data = io.BytesIO()
     with av.open(data, "w", format=container, options={"fflags": "+bitexact"}) as file:
         stream: Any = file.add_stream(codec, rate=RATE, layout="mono")
-        stream.bit_rate = bit_rate
+        stream.codec_context.bit_rate = bit_rate
         frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples, np.float32)[None], "flt", "mono")
         frame.sample_rate, frame.pts = RATE, 0
         file.mux([*stream.encode(frame), *stream.encode(None)])
