@@ -17,7 +17,6 @@ INHERENT = "a"  # the vowel that a consonant has when none is written
 KINDS = ("consonant", "vowel", "sign", "subjoined", "mark", "plain", "silent")
 BLOCKS = {"devanagari": 0x900, "bengali": 0x980, "gurmukhi": 0xA00, "gujarati": 0xA80, "odia": 0xB00}
 BLOCKS |= {"tamil": 0xB80, "telugu": 0xC00, "kannada": 0xC80, "malayalam": 0xD00}
-BLOCK_SIZE = 0x80
 SHARED_SLOTS = 0x70  # past these, each script has letters of its own
 # Elision, Vedic accents and the dotted circle that carries a stray sign.
 UNSPOKEN = re.compile("[ऽঽઽ\u0951-\u0954\u0971\u1cd0-\u1ce8\u1ced\u1cf4\u1cf8\u1cf9\ua8e0-\ua8f1\u0300-\u0331◌]")

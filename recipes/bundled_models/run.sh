@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Build every model that ships in aspiration/models from a list of corpora, and measure them.
-# It installs the `neural` extra, and takes about four hours on two cores; a GPU is used if there is one.
+# It installs the `neural` extra, and takes hours on two cores; a GPU is used if there is one.
 #
 #   --data DIR        holds the corpora (required)
 #   --corpora FILE    which they are, and the role of each (default: conf/corpora.txt, which explains its columns)
