@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aspiration.align.boundaries import boundary_evidence, drift_s
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.records import Utterance
 from baseline_mfcc.hmm import features
@@ -19,10 +20,12 @@ from baseline_mfcc.lexicon.phones import is_vowel
 from baseline_mfcc.lexicon.variants import Accent, load_accent
 from baseline_mfcc.lexicon.words import Lexicon
 from baseline_mfcc.runtime.errors import InputError, UtteranceError
+from baseline_mfcc.runtime.progress import log
 from baseline_mfcc.train.sources import Source
 
 UNKNOWN = -1  # in place of a state that cannot be trusted
 KEPT_SILENCE = 50  # frames at each end of an utterance
+DRIFT_BOUNDARIES = 40  # of each utterance
 # For some utterances, whether each expected phone was said wrongly, so must not be learned from.
 Doubts = Mapping[str, Sequence[bool]]
 
@@ -54,7 +57,10 @@ def _syllables(alignment: Alignment, pdfs: np.ndarray, offset: int) -> list[Syll
     return syllables
 
 
-def _label(model: Model, lexicon: Lexicon, accent: Accent, doubts: Doubts, utterance: Utterance) -> Labelled:
+def _label(
+    model: Model, lexicon: Lexicon, accent: Accent, doubts: Doubts, utterance: Utterance
+) -> tuple[Labelled, np.ndarray]:
+    """With its `boundary_evidence`."""
     samples = features.normalise(audio.load(utterance))
     plan = accent.plan(lexicon.words(utterance.text, utterance.phones))
     # A network can tell a cut-off or misread take from a poor fit; Gaussians would skip good words.
@@ -71,7 +77,17 @@ def _label(model: Model, lexicon: Lexicon, accent: Accent, doubts: Doubts, utter
     first = max(0, frame_span(spoken[0], len(pdfs))[0] - KEPT_SILENCE)
     last = min(len(pdfs), frame_span(spoken[-1], len(pdfs))[1] + KEPT_SILENCE)
     kept = samples[first * features.HOP : last * features.HOP].clip(-32767, 32767).astype(np.int16)
-    return Labelled(kept, pdfs[first:last], _syllables(decoded.alignment, pdfs, first), utterance.speaker)
+    labelled = Labelled(kept, pdfs[first:last], _syllables(decoded.alignment, pdfs, first), utterance.speaker)
+    return labelled, boundary_evidence(decoded.alignment, samples)[1][:DRIFT_BOUNDARIES]
+
+
+def _without_drift(labelled: list[Labelled], evidence: np.ndarray) -> list[Labelled]:
+    """The audio is moved to meet its labels, which can be done by less than a frame."""
+    late_s = drift_s(evidence) if len(evidence) else 0
+    log.info("The labels lie %+.1f ms from the spectrum's changes, and are moved onto them.", 1000 * late_s)
+    for own in labelled:
+        own.samples[:] = np.roll(own.samples, round(late_s * audio.RATE))
+    return labelled
 
 
 def label_frames(sources: Sequence[Source], model: Model, doubts: Doubts, jobs: Jobs) -> list[Labelled]:
@@ -79,12 +95,13 @@ def label_frames(sources: Sequence[Source], model: Model, doubts: Doubts, jobs: 
 
     Small corpora are drawn more often than their size alone would have it.
     """
-    labelled = []
+    labelled, evidence = [], []
     for corpus, lexicon in sources:
         label = partial(_label, model, lexicon, load_accent(lexicon.language.folder, can_say=model.has), doubts)
         found = [own for _, own in corpus.process(label, jobs, f"Labelling {corpus.name}")]
-        weight = max(1, sum(len(own.pdfs) for own in found)) ** -0.6
-        labelled += [own._replace(weight=weight, speaker=f"{corpus.path}/{own.speaker}") for own in found]
+        weight = max(1, sum(len(own.pdfs) for own, _ in found)) ** -0.6
+        labelled += [own._replace(weight=weight, speaker=f"{corpus.path}/{own.speaker}") for own, _ in found]
+        evidence += [boundaries for _, boundaries in found]
     if not labelled:
         raise InputError("No utterance could be aligned. Check the corpora with `aspiration check`.")
-    return labelled
+    return _without_drift(labelled, np.concatenate(evidence))

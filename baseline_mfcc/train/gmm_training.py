@@ -10,6 +10,7 @@ import itertools
 import math
 import os
 import shutil
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -28,6 +29,8 @@ from baseline_mfcc.train.lang_dir import write_fst
 
 SHARD_FRAMES, MOST_DOUBLINGS = 100_000, 6
 SUBSET_SHARE, SMALLEST_SUBSET_FRAMES, LARGEST_SUBSET_FRAMES = 0.2, 50_000, 400_000
+# Of each phone. Fitted to a token or two, its Gaussians grow too narrow ever to align another.
+FEWEST_SUBSET_TOKENS = 20
 # A pass is "A" to align all the data and re-estimate, "a" to do so on the next part of it, or "e" to re-estimate on
 # the last alignment, which is far cheaper. Gaussians are added up to the bar.
 SUBSET_PASSES, MONO_PASSES = "AAAAAeAeeAeeAe|e", "aeeeaee|eaeeeAee"
@@ -140,7 +143,17 @@ class Trainer:
         # Short utterances suit a flat start; the noise keeps a mix of speakers and prompts.
         lengths = np.array([example.frames for example in self._examples])
         order = np.argsort(lengths * np.random.default_rng(0).lognormal(0, 0.5, len(lengths)))
-        return [self._examples[i] for i in sorted(order[: np.searchsorted(lengths[order].cumsum(), wanted) + 1])]
+        shortest = np.searchsorted(lengths[order].cumsum(), wanted) + 1
+        chosen, tokens = [], Counter[str]()
+        for rank, index in enumerate(order.tolist()):
+            phones = self._phones_of(self._examples[index])
+            if rank < shortest or any(tokens[phone] < FEWEST_SUBSET_TOKENS for phone in set(phones)):
+                chosen.append(index)
+                tokens.update(phones)
+        return [self._examples[index] for index in sorted(chosen)]
+
+    def _phones_of(self, example: Example) -> list[str]:
+        return [phone for word in self._transcripts[example.key] for phone in self._first_pronunciation[word]]
 
     def _shard(self, name: str, examples: Sequence[Example]) -> _Shards:
         frames = sum(example.frames for example in examples)
@@ -177,7 +190,7 @@ class Trainer:
 
     def _even_phones(self, example: Example) -> list[str]:
         """The phones, with silence repeated at each end so that equal shares put it where the audio is quiet."""
-        phones = [phone for word in self._transcripts[example.key] for phone in self._first_pronunciation[word]]
+        phones = self._phones_of(example)
         level = np.convolve(example.cepstra()[:, 0], np.ones(9) / 9, "valid")
         loud = np.flatnonzero(level >= np.percentile(level, [5, 95]).mean()) + 4
         per_frame = len(phones) / max(loud[-1] - loud[0], 1)
