@@ -1,7 +1,13 @@
-"""A hybrid model: a Kaldi model's states and transitions, scored by a network in place of its Gaussians."""
+"""A hybrid model: a Kaldi model's states and transitions, scored by a network in place of its Gaussians.
 
+The network has two outputs over the same states. The pooled one takes every language's phones at their names, so it
+learns that an English voice's [kʰ] is k. Languages with the aspiration contrast are judged by the phonemic one.
+"""
+
+import copy
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -9,12 +15,14 @@ from aspiration.nets.layers import Network, load_arrays
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.listening import listen_between_pauses
 from baseline_mfcc.hmm.model import Evidence, Model
+from baseline_mfcc.lexicon.phones import Language
 from baseline_mfcc.runtime.errors import InputError
 
 NETWORK_FILE = "network.npz"
 BANDS = 40
 DYNAMIC_RANGE = 1e-6  # of band power, below the speech's mean
 HYBRID_SCALE = 0.3
+OUTPUTS = 2
 
 
 def compact_inputs(samples: np.ndarray) -> np.ndarray:
@@ -42,13 +50,26 @@ class HybridModel(Model):
         """`arrays` stand in for the folder's own, while those are being learned."""
         super().__init__(folder)
         arrays = arrays or load_arrays(folder / self.file)
-        self.network, self.log_priors = Network.from_arrays(arrays, self.network_prefix), arrays["log_priors"]
+        self._whole_network = Network.from_arrays(arrays, self.network_prefix)
+        self._log_priors_by_output = np.atleast_2d(arrays["log_priors"])  # format 1 has the pooled output alone
+        self.network, self.log_priors = self._output(0)
         units = self.inventory()
         if len(self.log_priors) != len(self.gaussians) or list(arrays.get("units", units)) != units:
             raise InputError(
                 f"{folder / self.file} was learned for other phones than {folder / 'final.mdl'} has now. "
                 f"Run `aspiration learn {self.learned_by}` again, or remove it."
             )
+
+    def _output(self, number: int) -> tuple[Network, np.ndarray]:
+        log_priors = self._log_priors_by_output[number]
+        first = number * len(log_priors)
+        return self._whole_network.with_outputs(slice(first, first + len(log_priors))), log_priors
+
+    def for_language(self, language: Language) -> Self:
+        judge = copy.copy(self)
+        last = len(self._log_priors_by_output) - 1
+        judge.network, judge.log_priors = self._output(last if language.aspiration == "phonemic" else 0)
+        return judge
 
     def listen(self, samples: np.ndarray, utt: str = "") -> Evidence:
         return listen_between_pauses(self, samples, self._hear)

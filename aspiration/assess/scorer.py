@@ -9,6 +9,7 @@ import numpy as np
 
 from aspiration import bundled
 from aspiration.align.encoder_model import EncoderModel, Reduction
+from aspiration.align.hybrid import HybridModel
 from aspiration.align.loading import scoring_model
 from aspiration.assess import prosody as prosodic
 from aspiration.assess import records
@@ -93,6 +94,8 @@ class Scorer:
         self.model = model if isinstance(model, Model) else scoring_model(model, lang)
         self.lexicon = self.model.lexicon(lang, read_lexicon(Path(lexicon)) if lexicon else None)
         language = self.lexicon.language
+        if isinstance(self.model, HybridModel):
+            self.model = self.model.for_language(language)
         self.verdicts = verdicts or load_verdict_model(self.model, language)
         self.strictness = strictness
         self.limits()

@@ -84,6 +84,11 @@ class Network:
         """How many frames on each side an output depends on, without strides."""
         return sum(layer.kernel // 2 * layer.dilation for layer in self.layers)
 
+    def with_outputs(self, kept: slice) -> "Network":
+        weight, bias = self.weights[-1][:, kept].copy(), self.biases[-1][kept]
+        layer = self.layers[-1]._replace(channels=len(bias))
+        return Network([*self.layers[:-1], layer], [*self.weights[:-1], weight], [*self.biases[:-1], bias])
+
     def __call__(self, inputs: np.ndarray, traces: list[Trace] | None = None) -> np.ndarray:
         """(batch, frames, channels) in and out. Pass a list as `traces` to be able to call `gradients`."""
         inputs = np.ascontiguousarray(inputs.swapaxes(0, 1))

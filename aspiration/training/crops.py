@@ -12,6 +12,7 @@ import numpy as np
 
 from aspiration.acoustics.augmentation import Conditions
 from aspiration.align.confusions import confused_with
+from aspiration.align.hybrid import OUTPUTS
 from aspiration.training.frame_labels import UNKNOWN, Labelled, Syllable
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.features import HOP
@@ -19,7 +20,7 @@ from baseline_mfcc.hmm.features import HOP
 SPLICED_CROPS, SPLICED_SYLLABLES = 0.7, 0.25
 SAME_CONSONANT = 0.3  # of splices, or a join would itself say that the word is not what it seems
 PAUSED_CROPS, SILENT_CROPS = 0.15, 0.02
-TEMPO_RANGE = 0.7, 1.25
+TEMPO_RANGE = 0.7, 1.4
 FADE = np.linspace(0, 1, 32, dtype=np.float32)
 
 
@@ -51,21 +52,22 @@ class Crops:
             for syllable in utterance.syllables:
                 self._syllables[utterance.speaker, syllable.consonant].append((utterance, syllable))
                 self._syllables[utterance.speaker, syllable.consonant, syllable.vowel].append((utterance, syllable))
-        counts = np.bincount(np.concatenate([own.pdfs[own.pdfs != UNKNOWN] for own in utterances]))
+        pooled = np.concatenate([own.pdfs[:, 0] for own in utterances])
+        counts = np.bincount(pooled[pooled != UNKNOWN])
         self._pause = max(silence, key=lambda pdf: counts[pdf] if pdf < len(counts) else 0)
         self.frames = int(counts.sum())
 
     def shares(self, states: int) -> np.ndarray:
-        """Each state's share of the frames, splices included."""
+        """Each state's share of the frames, splices included, (OUTPUTS, states)."""
         rng = np.random.default_rng(0)
         pdfs = np.concatenate([self._speech(300, rng).pdfs for _ in range(min(4000, self.frames // 100 + 1))])
-        counts = np.bincount(pdfs[pdfs != UNKNOWN], minlength=states) + 20
-        return counts / counts.sum()
+        counts = np.array([np.bincount(own[own != UNKNOWN], minlength=states) + 20 for own in pdfs.T])
+        return counts / counts.sum(axis=1, keepdims=True)
 
     def batch(
         self, count: int, frames: int, inputs: Callable[[np.ndarray], np.ndarray], rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        """`inputs` of each crop's samples, (count, frames, channels), and their states, (count, frames)."""
+        """`inputs` of each crop's samples, (count, frames, channels), and their states, (count, frames, OUTPUTS)."""
         all_inputs, all_pdfs = [], []
         for _ in range(count):
             conditions, tempo = Conditions.draw(1, rng), rng.uniform(*TEMPO_RANGE)
@@ -80,7 +82,7 @@ class Crops:
     def _speech(self, frames: int, rng: np.random.Generator) -> Piece:
         """One speaker's, running on into other utterances if the first is too short."""
         if rng.random() < SILENT_CROPS:
-            return Piece(Conditions.draw(1, rng).noise(frames * HOP, rng), np.full(frames, self._pause))
+            return Piece(Conditions.draw(1, rng).noise(frames * HOP, rng), np.full((frames, OUTPUTS), self._pause))
         utterance = self._utterances[np.searchsorted(self._cumulative, rng.uniform(0, self._cumulative[-1]))]
         same_speaker = self._by_speaker[utterance.speaker]
         spliced = SPLICED_SYLLABLES if rng.random() < SPLICED_CROPS else 0
@@ -89,7 +91,7 @@ class Crops:
         pieces, missing = [], frames
         if rng.random() < PAUSED_CROPS:
             length = int(rng.integers(1, frames // 2))
-            pieces.append(Piece(np.zeros(length * HOP, np.float32), np.full(length, self._pause)))
+            pieces.append(Piece(np.zeros(length * HOP, np.float32), np.full((length, OUTPUTS), self._pause)))
             first, missing = 0, frames - length
         while missing > 0:
             own = self._spliced(utterance, first, min(len(utterance.pdfs), first + missing), spliced, rng)

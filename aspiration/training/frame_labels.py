@@ -1,4 +1,4 @@
-"""Training speech with an HMM state for each frame."""
+"""Training speech with HMM states for each frame, one for each of a network's two outputs (see align/hybrid.py)."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aspiration.align.boundaries import boundary_evidence, drift_s
+from aspiration.align.tokens import find_plosives
 from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.records import Utterance
 from baseline_mfcc.hmm import features
@@ -16,7 +17,7 @@ from baseline_mfcc.hmm.graph import Disfluency
 from baseline_mfcc.hmm.model import GMM_SCALE, Model
 from baseline_mfcc.hmm.search import search
 from baseline_mfcc.kaldi.jobs import Jobs
-from baseline_mfcc.lexicon.phones import is_vowel
+from baseline_mfcc.lexicon.phones import Language, describe, is_vowel
 from baseline_mfcc.lexicon.variants import Accent, load_accent
 from baseline_mfcc.lexicon.words import Lexicon
 from baseline_mfcc.runtime.errors import InputError, UtteranceError
@@ -41,7 +42,7 @@ class Syllable(NamedTuple):
 
 class Labelled(NamedTuple):
     samples: np.ndarray  # 16-bit, features.HOP for each frame
-    pdfs: np.ndarray
+    pdfs: np.ndarray  # (frames, OUTPUTS)
     syllables: list[Syllable]
     speaker: str
     weight: float = 1.0  # how often its frames are drawn, against others'
@@ -52,9 +53,29 @@ def _syllables(alignment: Alignment, pdfs: np.ndarray, offset: int) -> list[Syll
     for consonant, vowel in pairwise(alignment.spoken()):
         first, last = frame_span(consonant, len(pdfs))[0], frame_span(vowel, len(pdfs))[1]
         opens = is_vowel(vowel.said) and not is_vowel(consonant.said) and consonant.end == vowel.start
-        if opens and UNKNOWN not in pdfs[first:last]:
+        if opens and UNKNOWN not in pdfs[first:last, 0]:
             syllables.append(Syllable(first - offset, last - offset, consonant.said, vowel.said))
     return syllables
+
+
+def _phonemic_pdfs(pdfs: np.ndarray, alignment: Alignment, model: Model, language: Language) -> np.ndarray:
+    """The states as a listener with the aspiration contrast would hear them. To her, the /k/ of "key" is kʰ.
+
+    English plosives whose aspiration or voicing varies are left unknown, and so is /t/, which lies between hers.
+    """
+    if language.aspiration == "phonemic":
+        return pdfs
+    heard = pdfs.copy()
+    for plosive in find_plosives(alignment, language):
+        frames = slice(round(plosive.start / features.FRAME_S), round(plosive.end / features.FRAME_S))
+        heard[frames] = UNKNOWN
+        partner = describe(plosive.phone).partner
+        if plosive.aspirated is None or not plosive.opens or not model.has(partner):
+            continue
+        own, wanted = model.units(plosive.phone), model.units(partner if plosive.aspirated else plosive.phone)
+        for pdf, wanted_pdf in zip(model.pdfs_of(own[-1]), model.pdfs_of(wanted[-1]), strict=True):
+            heard[frames][pdfs[frames] == pdf] = wanted_pdf
+    return heard
 
 
 def _label(
@@ -71,6 +92,9 @@ def _label(
     for phone, wrong in zip(expected, doubts.get(utterance.id, ()), strict=False):
         if wrong and isinstance(phone, SpokenPhone):
             pdfs[slice(*frame_span(phone, len(pdfs)))] = UNKNOWN
+    pdfs = np.column_stack([pdfs, _phonemic_pdfs(pdfs, decoded.alignment, model, lexicon.language)])
+    if utterance.id in doubts:  # a learner's sounds pass as the phones of her prompt, but define no other language's
+        pdfs[~np.isin(pdfs[:, 0], model.pdfs_of(model.silence)), 1] = UNKNOWN
     spoken = list(decoded.alignment.spoken())
     if not spoken:
         raise UtteranceError("None of its words was heard. Check that the transcript is its own.")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from aspiration.align.hybrid import BANDS, HybridModel, compact_inputs
+from aspiration.align.hybrid import BANDS, OUTPUTS, HybridModel, compact_inputs
 from aspiration.nets.fitting import Batch, fit, softmax
 from aspiration.nets.layers import Conv, Network
 from aspiration.nets.pretrained import WHISPER, read_weights
@@ -31,8 +31,8 @@ FEWEST_STEPS = 50
 ENCODER_LAYERS, ADAPTER_RANK, PROJECTED = (2, 4, 6), 32, 192
 ENCODER_HEAD = [Conv(256, 3), Conv(256, 3), Conv(256, 3, 2)]
 GPU_BATCH_FRAMES, CPU_BATCH_FRAMES = 9600, 2400
-ENCODER_FRAMES = (100, 150, 200, 300, 400, 600, 1200)
-ENCODER_RATE = 0.001
+ENCODER_FRAMES = (100, 100, 150, 150, 200, 200, 300, 300, 400, 400, 600, 1200)
+ENCODER_RATE = 0.0012
 RARITY = 0.3  # a state's errors weigh its frequency to the minus this, so that rare aspirates are learned
 
 
@@ -40,7 +40,7 @@ def _state_weights(crops: Crops, states: int) -> tuple[np.ndarray, np.ndarray]:
     """Each state's weight in the loss, and the log prior that a network learns under those weights."""
     shares = crops.shares(states)
     weights = shares**-RARITY
-    weights /= weights @ shares
+    weights /= (weights * shares).sum(axis=1, keepdims=True)
     return weights.astype(np.float32), np.log(weights * shares).astype(np.float32)
 
 
@@ -79,8 +79,10 @@ def _fit_compact(
         inputs, pdfs = draw(next(numbers))
 
         def gradient(logits: np.ndarray) -> np.ndarray:
-            wanted = pdfs[..., None] == np.arange(len(weights))
-            return (softmax(logits) - wanted) * (weights[pdfs] * (pdfs != UNKNOWN))[..., None]
+            errors = softmax(logits.reshape(*pdfs.shape, -1))
+            errors.reshape(pdfs.size, -1)[np.arange(pdfs.size), pdfs.ravel()] -= 1
+            errors *= (weights[np.arange(OUTPUTS), pdfs] * (pdfs != UNKNOWN))[..., None]
+            return errors.reshape(logits.shape)
 
         return inputs, gradient
 
@@ -94,7 +96,7 @@ def learn_network(
     """Learn from the Gaussians' alignments, realign, and learn on."""
     model = Model(folder)
     states, silence = len(model.gaussians), model.pdfs_of(model.silence)
-    network = Network.random(BANDS, [*COMPACT_HIDDEN, Conv(states, 1)], np.random.default_rng(0))
+    network = Network.random(BANDS, [*COMPACT_HIDDEN, Conv(OUTPUTS * states, 1)], np.random.default_rng(0))
     arrays: dict[str, np.ndarray] = {}
     for seed, share in enumerate([FIRST_ROUND, 1 - FIRST_ROUND]):
         aligner = HybridModel(folder, arrays) if arrays else model
@@ -106,7 +108,9 @@ def learn_network(
     return arrays
 
 
-def learn_encoder(sources: Sequence[Source], model: Model, epochs: float, jobs: Jobs) -> dict[str, np.ndarray]:
+def learn_encoder(
+    sources: Sequence[Source], model: Model, epochs: float, jobs: Jobs, doubts: Doubts
+) -> dict[str, np.ndarray]:
     """Adapters and a head for whisper's encoder, from `model`'s alignments."""
     if not (find_spec("torch") and find_spec("transformers")):
         raise InputError('Training on an encoder needs the neural extra. In the checkout, run: pip install ".[neural]"')
@@ -116,10 +120,11 @@ def learn_encoder(sources: Sequence[Source], model: Model, epochs: float, jobs: 
     from aspiration.training.torch_fitting import fit_with_torch
 
     pretrained, states = read_weights(WHISPER), len(model.gaussians)
-    crops = Crops(label_frames(sources, model, {}, jobs), model.pdfs_of(model.silence))
+    crops = Crops(label_frames(sources, model, doubts, jobs), model.pdfs_of(model.silence))
     weights, log_priors = _state_weights(crops, states)
     torch.manual_seed(0)
-    whisper = AdaptedWhisper(pretrained, ENCODER_LAYERS, ADAPTER_RANK, [*ENCODER_HEAD, Conv(states, 1)], PROJECTED)
+    head = [*ENCODER_HEAD, Conv(OUTPUTS * states, 1)]
+    whisper = AdaptedWhisper(pretrained, ENCODER_LAYERS, ADAPTER_RANK, head, PROJECTED)
     size = GPU_BATCH_FRAMES if _has_gpu() else CPU_BATCH_FRAMES
     steps = max(1, round(epochs * crops.frames / size))
     fit_with_torch(whisper, partial(_encoder_batch, crops, size), weights, steps, ENCODER_RATE, jobs.count)

@@ -22,6 +22,7 @@ from aspiration.evaluate.judgements import SCORES_FILE, doubted_phones
 from aspiration.nets.layers import save_arrays
 from aspiration.training import detectors, experts, hybrid_training
 from aspiration.training import landmarks as landmark_learning
+from aspiration.training.frame_labels import Doubts
 from aspiration.training.landmark_marks import read_marked
 from aspiration.training.norms import learn_norms
 from aspiration.training.verdicts import learn_verdicts
@@ -117,10 +118,14 @@ def phone_sets(english: Source, hindi: Source, out: Path, jobs: Jobs, overwrite:
     print(*(out / name for name in BILINGUAL_SETS), sep="\n")
 
 
+def _doubts(sources: Sequence[Source]) -> Doubts:
+    return {utt: flags for corpus, _ in sources for utt, flags in doubted_phones(corpus).items()}
+
+
 def network(sources: Sequence[Source], folder: Path, epochs: float, jobs: Jobs, overwrite: bool = False) -> None:
     if Model(folder).tree.width > 1:
         raise InputError(f"{folder} is a triphone model, and the network needs monophones. Train with --context mono.")
-    doubts = {utt: flags for corpus, _ in sources for utt, flags in doubted_phones(corpus).items()}
+    doubts = _doubts(sources)
 
     def run(draft: Path) -> None:
         save_arrays(draft / NETWORK_FILE, hybrid_training.learn_network(sources, folder, epochs, jobs, doubts))
@@ -133,7 +138,8 @@ def encoder(sources: Sequence[Source], folder: Path, epochs: float, jobs: Jobs, 
         raise InputError(f"{folder} has no {NETWORK_FILE} to align the speech with. Run `aspiration learn network`.")
 
     def run(draft: Path) -> None:
-        save_arrays(draft / ENCODER_FILE, hybrid_training.learn_encoder(sources, own_model(folder), epochs, jobs))
+        arrays = hybrid_training.learn_encoder(sources, own_model(folder), epochs, jobs, _doubts(sources))
+        save_arrays(draft / ENCODER_FILE, arrays)
 
     _stage(folder, ENCODER_FILE, sources, ACOUSTIC, epochs, run, overwrite)
 

@@ -5,7 +5,7 @@
 #   --data DIR        holds the corpora (required)
 #   --corpora FILE    which they are, and the role of each (default: conf/corpora.txt, which explains its columns)
 #   --out DIR         the model goes to DIR/model, for `--model` (default: exp/bundled)
-#   --epochs N        passes over the speech, for each acoustic network (default: 3 for the compact one, 4 for whisper)
+#   --epochs N        passes over the speech, for each acoustic network (default: 3 for the compact one, 5 for whisper)
 #   --neural yes      also learn the parts on wav2vec2 (default: no)
 #   --install yes     replace the package's own models at the end of stage 8 (default: no)
 #   --stage N         start at stage N: 0 split, 1 GMM, 2 network, 3 encoder, 4 landmarks, 5 detectors, 6 verdicts,
@@ -71,7 +71,14 @@ if stage 2 "train the compact network"; then
 fi
 
 if stage 3 "adapt whisper's encoder"; then
-  aspiration learn encoder "${natives[@]}" --epochs "${epochs:-4}" "${into[@]}"
+  # It hears only half of the learners, so that their scores also learn from voices that are new to it.
+  halves=()
+  for corpus in "${rated[@]}"; do
+    half=$out/data/half-${#halves[@]}
+    aspiration learn split "${corpus#*:}" --out "$half" --every 2 "${overwrite[@]}" "${allow_commands[@]}"
+    halves+=("en:$half/train")
+  done
+  aspiration learn encoder "${natives[@]}" "${halves[@]}" --epochs "${epochs:-5}" "${into[@]}"
 fi
 
 if stage 4 "learn landmarks, norms and articulator streams"; then
@@ -98,7 +105,6 @@ if stage 7 "learn English verdicts and experts' scores" && ((${#rated[@]} && ${#
     aspiration learn verdicts "${english[@]}" "${rated[@]}" "${english_weights[@]/#/--natives=}" \
       --scored-by $scored_by "${into[@]}"
   done
-  # The encoder heard none of the learners, so its scores may learn from them all.
   aspiration learn scores "$all_rated" --natives "${english[0]#*:}" "${into[@]}"
   for kind in --compact $([[ $neural == no ]] || echo --neural); do
     aspiration learn scores $kind "${rated[0]#*:}" --natives "${english[0]#*:}" "${into[@]}"

@@ -22,7 +22,9 @@ TONES_HZ = {1: 400, 2: 1200, 3: 2800}
 def tones(*pdfs):
     """Each state is a tone of its own, for 20 frames."""
     hertz = np.repeat([TONES_HZ[pdf] for pdf in pdfs], 20 * 160)
-    return (8000 * np.sin(2 * np.pi * hertz.cumsum() / 16000)).astype(np.int16), np.repeat(pdfs, 20).astype(np.int16)
+    return (8000 * np.sin(2 * np.pi * hertz.cumsum() / 16000)).astype(np.int16), np.repeat(
+        [(pdf, pdf) for pdf in pdfs], 20, axis=0
+    ).astype(np.int16)
 
 
 def test_labels_follow_the_sound_through_splices_voices_and_tempos():
@@ -34,6 +36,7 @@ def test_labels_follow_the_sound_through_splices_voices_and_tempos():
         return 100.0 * np.abs(np.fft.rfft(frames * np.hanning(160))).argmax(axis=1, keepdims=True)
 
     heard, pdfs = Crops([plain, aspirated], [0]).batch(60, 200, loudest_hertz, np.random.default_rng(0))
+    pdfs = pdfs[..., 1]
     assert 0.02 < np.mean(pdfs == 2) < 0.2  # only splices bring it in
     for pdf, hertz in TONES_HZ.items():
         assert np.mean(np.abs(np.log(heard[pdfs == pdf] / hertz + 1e-9)) < 0.45) > 0.8
