@@ -31,6 +31,12 @@ def _candidates(samples: np.ndarray, frames: np.ndarray) -> np.ndarray:
     return periodicity.pitch_candidates(voice.reshape(1, -1), centres_ms)[0]
 
 
+def _best_candidates(chunks: list[np.ndarray], penalty: np.ndarray | np.float32) -> np.ndarray:
+    """Each frame's pitch and its strength, as two rows. `penalty` is taken from the score of each lag."""
+    best = [periodicity.refine(chunk, (periodicity.peak_scores(chunk) - penalty).argmax(axis=1)) for chunk in chunks]
+    return np.concatenate(best, axis=1)
+
+
 def pitch_contour(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Pitch in Hz (NaN where unvoiced) and level in dB, for each 10 ms frame."""
     frames = (len(samples) + HOP // 2) // HOP
@@ -38,15 +44,14 @@ def pitch_contour(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     energy = np.pad(np.einsum("ij,ij->i", blocks, blocks), (0, frames - len(blocks)), "edge")
     level = 10 * np.log10(smoothed(energy, 3) / HOP + 1e-6)
     loud = np.flatnonzero(level >= np.percentile(level, 95) + QUIETEST_DB)
-    candidates = np.concatenate([_candidates(samples, part) for part in _by_chunk(loud)])
-    scores = periodicity.peak_scores(candidates)
-    first_guess, strength = periodicity.refine(candidates, scores.argmax(axis=1))
+    chunks = [_candidates(samples, part) for part in _by_chunk(loud)]
+    first_guess, strength = _best_candidates(chunks, np.float32(0))
     contour = np.full(frames, np.nan)
     if (strength > VOICING).sum() >= 3:
         median = np.median(first_guess[strength > VOICING])
         octaves = np.abs(np.log2(1000 * periodicity.PER_MS / periodicity.LAGS[1:-1] / median))
         penalty = (RANGE_COST * octaves + (octaves > HALF_RANGE_OCTAVES)).astype(np.float32)
-        hertz, strength = periodicity.refine(candidates, (scores - penalty).argmax(axis=1))
+        hertz, strength = _best_candidates(chunks, penalty)
         contour[loud] = np.where(strength > VOICING, hertz, np.nan)
         # The median of three drops lone frames and lone jumps.
         triples = np.sort([contour, np.r_[np.nan, contour[:-1]], np.r_[contour[1:], np.nan]], axis=0)

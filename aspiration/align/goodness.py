@@ -17,6 +17,7 @@ MARGIN = 4  # frames that a rival may take from each neighbour
 MOST_STEPS = 40  # a longer phone is sampled
 BATCH = 256
 STATES = 3
+MOST_SINGLE_PRECISION_FRAMES = 60_000  # half precision is slower, but saves an hour's recording 120 MB
 
 
 class Goodness(NamedTuple):
@@ -47,7 +48,8 @@ class Rivals:
 
     def state_scores(self, evidence: Evidence) -> np.ndarray:
         """(frames, labels, STATES): the best score of each state in any context."""
-        table = np.empty((evidence.frames, len(self._firsts)), np.float32)
+        precision = np.float16 if evidence.frames > MOST_SINGLE_PRECISION_FRAMES else np.float32
+        table = np.empty((evidence.frames, len(self._firsts)), precision)
         for first in range(0, evidence.frames, CHUNK_FRAMES):
             scores = evidence.scores(first, min(first + CHUNK_FRAMES, evidence.frames), self._pdfs)
             merged = scores if len(self._pdfs) == len(self._firsts) else np.maximum.reduceat(scores, self._firsts, 1)
@@ -59,7 +61,7 @@ class Rivals:
         return evidence.scores(0, evidence.frames, pdfs).max(axis=1) * self._model.scale
 
     def goodness(self, alignment: Alignment, states: np.ndarray, pauses: np.ndarray) -> Goodness:
-        best = states.reshape(len(states), -1).max(axis=1)
+        best = states.reshape(len(states), -1).max(axis=1).astype(np.float32)
         spoken = list(alignment.spoken())
         spans = np.array([frame_span(phone, len(states)) for phone in spoken], int).reshape(-1, 2)
         said = np.array([self.index(phone.said or "") or 0 for phone in spoken], int)

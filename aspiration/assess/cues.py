@@ -43,7 +43,8 @@ class Band(NamedTuple):
 
 def measure_band(samples: np.ndarray) -> Band:
     size = features.FFT_SIZE
-    frames = np.pad(samples, (0, -len(samples) % size)).reshape(-1, size)
+    whole = samples if len(samples) >= size else np.pad(samples, (0, size))
+    frames = whole[: len(whole) // size * size].reshape(-1, size)
     frames = frames[:: 1 + len(frames) // 4000] * np.hanning(size).astype(np.float32)
     bands = np.add.reduceat(features.power_spectra(frames, size), np.array(BAND_EDGES_HZ) * size // RATE, axis=1)
     peaks = np.sort(bands, axis=0)[-min(3, len(bands))]

@@ -46,4 +46,4 @@ class Reading:
         """Each articulator's position in each frame."""
         states = self.observation.heard.states
         chunks = [states[first : first + CHUNK_FRAMES] for first in range(0, len(states), CHUNK_FRAMES)]
-        return np.concatenate(list(map(self.articulators.positions, chunks)))
+        return np.concatenate([self.articulators.positions(chunk.astype(np.float32, copy=False)) for chunk in chunks])

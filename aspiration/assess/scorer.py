@@ -142,11 +142,11 @@ class Scorer:
 
         `reference` is a model speaker's reading. With `timed`, the reading ends where the reader stopped.
         """
-        words, samples = self.lexicon.words(prompt), read_samples(audio, rate)
+        words = self.lexicon.words(prompt)
         model_reading = None if reference is None else read_samples(reference, reference_rate or rate)
         name = audio_name(audio)
         return self.assess(
-            samples, prompt, words, name, reference=model_reading, strictness=strictness, timed=timed
+            read_samples(audio, rate), prompt, words, name, reference=model_reading, strictness=strictness, timed=timed
         ).record
 
     def read(
@@ -158,7 +158,11 @@ class Scorer:
         reduce: Reduction | None = None,
     ) -> Reading:
         """Everything that is measured about 16 kHz samples. `reduce` asks for an encoder's frames too."""
-        samples = features.normalise(samples)
+        return self._read_normalised(features.normalise(samples), words, utt, given, reduce)
+
+    def _read_normalised(
+        self, samples: np.ndarray, words: Sequence[Word], utt: str, given: Alignment | None, reduce: Reduction | None
+    ) -> Reading:
         heard, embedded = self._hear(samples, utt, reduce)
         seen = self.examiner.observe(samples, heard, words, given)
         prosody = prosodic.measure_prosody(samples, seen.speech.alignment, self.norms)
@@ -189,7 +193,8 @@ class Scorer:
         """From 16 kHz samples. Raises UtteranceError for a prompt that cannot be pronounced."""
         words, limits = words or self.lexicon.words(prompt), self.limits(strictness)
         maps = self.experts.embeddings if self.experts else None
-        reading = self.read(samples, words, utt, given, maps.mapped if maps else None)
+        samples = features.normalise(samples)  # frees the original, if the caller kept none: an hour's is 230 MB
+        reading = self._read_normalised(samples, words, utt, given, maps.mapped if maps else None)
         model_prosody = None if reference is None else self._model_prosody(reference, words)
         match = prosodic.match(reading.prosody, model_prosody) if model_prosody else None
         experts = self._predict(reading)

@@ -57,11 +57,18 @@ class CorpusScorer:
     timed: bool = False
 
     def __call__(self, utterance: Utterance) -> Assessment:
-        words, samples = self.scorer.lexicon.words(utterance.text, utterance.phones), audio.load(utterance)
-        given = self.given.own(utterance, words, len(samples) / audio.RATE) if self.given else None
+        words = self.scorer.lexicon.words(utterance.text, utterance.phones)
+        given = self.given.own(utterance, words, len(audio.load(utterance)) / audio.RATE) if self.given else None
         reference = self.references.samples_for(utterance) if self.references else None
         return self.scorer.assess(
-            samples, utterance.text, words, utterance.id, utterance.speaker, reference, given, timed=self.timed
+            audio.load(utterance),
+            utterance.text,
+            words,
+            utterance.id,
+            utterance.speaker,
+            reference,
+            given,
+            timed=self.timed,
         )
 
 

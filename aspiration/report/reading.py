@@ -1,6 +1,7 @@
 """What templates/reading.js draws one reading from, in the class report and on the practice page."""
 
 from base64 import b64encode
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from baseline_mfcc.lexicon.languages import language
 from baseline_mfcc.lexicon.letters import letter_spans, phone_name, roman
 
 SCRIPTS = ("elements.js", "sound.js", "charts.js", "measurements.js", "reading.js")
+PIECE = 60 * RATE
 MARGIN_S = 0.25  # of audio kept around the speech
 EMPHASIS = 0.9  # undone after decoding, so that the codec's noise falls with frequency as speech does
 BLOCK_BYTES = 1024
@@ -81,21 +83,27 @@ def _tracks(assessment: Assessment) -> dict[str, Any]:
     }
 
 
+def _emphasised(samples: np.ndarray) -> Iterator[np.ndarray]:
+    """In pieces: a recording may last an hour."""
+    for first in range(0, len(samples), PIECE):
+        piece = samples[first : first + PIECE]
+        yield piece - EMPHASIS * np.append(samples[first - 1], piece[:-1])
+
+
 def _adpcm(samples: np.ndarray) -> bytes:
     """IMA ADPCM blocks. Twice the size of Opus, but several times faster to make, and no burst moves or smears."""
     import av
 
-    emphasised = np.roll(samples, 1)  # worked on in place: a recording may last an hour
-    emphasised *= -EMPHASIS
-    emphasised += samples
-    emphasised *= PEAK / max(float(emphasised.max()), -float(emphasised.min()), 1e-9)
-    emphasised = emphasised.astype(np.int16)
+    gain = PEAK / max(1e-9, *(float(np.abs(piece).max()) for piece in _emphasised(samples)))
     codec: Any = av.CodecContext.create("adpcm_ima_wav", "w")
     codec.sample_rate, codec.layout, codec.format = RATE, "mono", "s16p"
     codec.options = {"block_size": str(BLOCK_BYTES)}
-    frame = av.AudioFrame.from_ndarray(emphasised[None], "s16p", "mono")
-    frame.sample_rate, frame.pts = RATE, 0
-    return b"".join(map(bytes, [*codec.encode(frame), *codec.encode(None)]))
+    packets: list[bytes] = []
+    for number, piece in enumerate(_emphasised(samples)):
+        frame = av.AudioFrame.from_ndarray((gain * piece).astype(np.int16)[None], "s16p", "mono")
+        frame.sample_rate, frame.pts = RATE, number * PIECE
+        packets += map(bytes, codec.encode(frame))
+    return b"".join([*packets, *map(bytes, codec.encode(None))])
 
 
 def sound(assessment: Assessment) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from baseline_mfcc.runtime.errors import InputError, UtteranceError
 from baseline_mfcc.runtime.progress import log
 
 WHOLE_SHARE, UNLABELLED_END_S = 0.7, 0.3
-UTTERANCES_SURVEYED = 500  # to tell whether the labels are spikes
+UTTERANCES_SURVEYED = 100  # to tell whether the labels are spikes
 
 
 class UserAlignments:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from baseline_mfcc.corpus.textgrid import PAUSE_LABELS
@@ -83,14 +83,21 @@ def _ipa_spellings(symbol: str) -> Iterator[str]:
 
 def translate(label: str, mapping: PhoneMap) -> str | None:
     """A label's phone after its stress mark; empty for a pause; None if the map lacks it."""
+    keys, stress, is_pause = _label_parts(label)
+    for key in keys:
+        if key in mapping:
+            return mapping[key] and stress + mapping[key]
+    return "" if is_pause else None
+
+
+@lru_cache(maxsize=4096)
+def _label_parts(label: str) -> tuple[tuple[str, ...], str, bool]:
+    """The keys under which a map may hold it, its stress mark, and whether it names a pause or a noise."""
     label = nfc(label)
     bare = re.sub("_[BIES]$", "", label)
     symbol = bare.lstrip("ˈˌ").rstrip("012")
     stress = bare[0] if bare.startswith(("ˈ", "ˌ")) else STRESS_MARKS.get(bare[-1:], "")
-    for key in label, bare, symbol, *_ipa_spellings(symbol):
-        if key in mapping:
-            return mapping[key] and stress + mapping[key]
-    return "" if bare.lower() in PAUSE_LABELS | NOISE_LABELS else None
+    return (label, bare, symbol, *_ipa_spellings(symbol)), stress, bare.lower() in PAUSE_LABELS | NOISE_LABELS
 
 
 def to_ipa(symbol: str, lang: str) -> str | None:

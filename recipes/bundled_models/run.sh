@@ -5,7 +5,7 @@
 #   --data DIR        holds the corpora (required)
 #   --corpora FILE    which they are, and the role of each (default: conf/corpora.txt, which explains its columns)
 #   --out DIR         the model goes to DIR/model, for `--model` (default: exp/bundled)
-#   --epochs N        passes over the speech, for each acoustic network (default: 3 for the compact one, 5 for whisper)
+#   --epochs N        passes over the speech, for each acoustic network (default: 3 for the compact one, 4 for whisper)
 #   --neural yes      also learn the parts on wav2vec2 (default: no)
 #   --install yes     replace the package's own models at the end of stage 8 (default: no)
 #   --stage N         start at stage N: 0 split, 1 GMM, 2 network, 3 encoder, 4 landmarks, 5 detectors, 6 verdicts,
@@ -78,7 +78,7 @@ if stage 3 "adapt whisper's encoder"; then
     aspiration learn split "${corpus#*:}" --out "$half" --every 2 "${overwrite[@]}" "${allow_commands[@]}"
     halves+=("en:$half/train")
   done
-  aspiration learn encoder "${natives[@]}" "${halves[@]}" --epochs "${epochs:-5}" "${into[@]}"
+  aspiration learn encoder "${natives[@]}" "${halves[@]}" --epochs "${epochs:-4}" "${into[@]}"
 fi
 
 if stage 4 "learn landmarks, norms and articulator streams"; then
