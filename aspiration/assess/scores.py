@@ -97,8 +97,8 @@ def _with_experts(words: Sequence[WordVerdicts], experts: Prediction) -> list[Wo
             # The verdict networks learn from planted errors, and miss real ones that fit no phone well.
             error, _ = worst_error(verdict.evidence)
             verdict = replace(verdict, grade="wrong", error=error) if error else verdict
-        unsaid = verdict.evidence.phone.start is None
-        in_band = verdict.score if unsaid else _clamped(score, EXPERT_BANDS[verdict.grade])
+        left_out = verdict.evidence.phone.start is None and verdict.grade != "right"
+        in_band = verdict.score if left_out else _clamped(score, EXPERT_BANDS[verdict.grade])
         return replace(verdict, score=in_band, expert_score=score)
 
     return [word._replace(phones=[rescored(verdict, next(scores)) for verdict in word.phones]) for word in words]

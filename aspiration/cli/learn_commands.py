@@ -45,19 +45,19 @@ def split(
 @app.command()
 def phone_sets(
     english: Path,
-    hindi: Path,
+    hindi: list[Path],
     out: o.Out,
     nj: o.Nj = None,
     cmd: o.Cmd = "local",
     overwrite: o.Overwrite = False,
     allow_commands: o.AllowCommands = False,
 ) -> None:
-    """Train Bhat, Srinivas and Rao's three phone sets from an English and a Hindi corpus."""
+    """Train Bhat, Srinivas and Rao's three phone sets from an English corpus and one or more of Hindi."""
     from aspiration.cli.runs import make_jobs, read_sources
     from aspiration.training import parts
 
-    first, second = read_sources([f"en:{english}", f"hi:{hindi}"], None, allow_commands)
-    parts.phone_sets(first, second, out, make_jobs(nj, cmd, out), overwrite)
+    first, *others = read_sources([f"en:{english}", *(f"hi:{path}" for path in hindi)], None, allow_commands)
+    parts.phone_sets(first, others, out, make_jobs(nj, cmd, out), overwrite)
 
 
 @app.command()

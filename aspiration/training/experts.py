@@ -35,7 +35,7 @@ from baseline_mfcc.lexicon.words import Word
 from baseline_mfcc.train.sources import Source
 
 LAYERS = [Conv(48, 1), Conv(48, 3), Conv(48, 3), Conv(2 + len(SENTENCE_SCORES), 1)]
-MEMBERS, BATCH, EPOCHS, FEWEST_STEPS = 4, 32, 10, 150
+MEMBERS, BATCH, EPOCHS, FEWEST_STEPS = 4, 32, 20, 150
 LONGEST, INPUT_NOISE = 40, 0.2  # phones of a training example
 WORD_WEIGHT, SENTENCE_WEIGHT = 0.5, 2.0  # against a phone's
 EMBEDDING_FOLDS = 4
@@ -43,6 +43,7 @@ NATIVE_SHARE, MISPROMPTED_SHARE = 0.1, 0.04  # of the rated utterances' number
 NATIVE_SECONDS = 5
 DEGRADED_SHARE = 0.5  # of the natives, so that a poor recording is not taken for poor pronunciation
 FULL_MARKS, NO_MARKS = 0.97, 0.05
+PLANTED_MARKS = 0.2  # experts seldom give a wrong phone nothing
 
 
 class Rated(NamedTuple):
@@ -72,6 +73,11 @@ def _with_marks(scorer: Scorer, reading: Reading, speaker: str, phones: np.ndarr
     return Rated(speaker, expert_features(reading, scorer.norms, vocabulary_of(scorer)), lengths, *targets)
 
 
+def _as_other_words(rated: Rated) -> Rated:
+    """No marks for accuracy. Other words may be fluent, and completeness takes them off `overall`."""
+    return rated._replace(sentence=np.where(np.array(SENTENCE_SCORES) == "accuracy", NO_MARKS, np.nan))
+
+
 def _rated(scorer: Scorer, judgements: Mapping[str, Judgement], utterance: Utterance) -> Rated:
     judged = judgements[utterance.id]
     words = scorer.lexicon.words(judged.text, judged.canonical)
@@ -80,12 +86,12 @@ def _rated(scorer: Scorer, judgements: Mapping[str, Judgement], utterance: Utter
 
 
 def _misprompted(scorer: Scorer, strangers: Sequence[Utterance], utterance: Utterance) -> list[Rated]:
-    """A learner's reading under another prompt, which earns no marks."""
+    """A learner's reading under another prompt."""
     other = strangers[int(seeded(utterance.id).integers(len(strangers)))]
     if other.text == utterance.text:
         return []
     reading = scorer.read(audio.load(utterance), scorer.lexicon.words(other.text, other.phones), reduce=np.asarray)
-    return [_with_marks(scorer, reading, utterance.speaker, np.nan, NO_MARKS)]
+    return [_as_other_words(_with_marks(scorer, reading, utterance.speaker, np.nan, np.nan))]
 
 
 def _native(scorer: Scorer, strangers: Sequence[Utterance], utterance: Utterance) -> list[Rated]:
@@ -109,9 +115,9 @@ def _native(scorer: Scorer, strangers: Sequence[Utterance], utterance: Utterance
         return _with_marks(scorer, scorer.read(samples, words, reduce=np.asarray), utterance.speaker, phones, marks)
 
     rated = [rate([Word(t, (p,)) for t, p in zip(texts, spoken, strict=True)], 1, FULL_MARKS)]
-    rated.append(rate(planted.words, np.where(planted.wrong, NO_MARKS, np.nan), np.nan))
+    rated.append(rate(planted.words, np.where(planted.wrong, PLANTED_MARKS, np.nan), np.nan))
     if rng.random() < 0.3 and [word.text for word in other] != texts:
-        rated.append(rate(other, np.nan, NO_MARKS))
+        rated.append(_as_other_words(rate(other, np.nan, np.nan)))
     return rated
 
 

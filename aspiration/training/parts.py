@@ -101,18 +101,18 @@ def split_corpus(path: Path, out: Path, every: int, overwrite: bool = False, all
     return f"{out}: held out {', '.join(sorted(held)) or 'nobody'}"
 
 
-def phone_sets(english: Source, hindi: Source, out: Path, jobs: Jobs, overwrite: bool = False) -> None:
+def phone_sets(english: Source, hindi: Sequence[Source], out: Path, jobs: Jobs, overwrite: bool = False) -> None:
     """Train each language's monophones under `out`, and put the two bilingual sets together from them."""
     donors = {}
-    for lang, source, phones in ("en", english, BILINGUAL_SETS[0]), ("hi", hindi, "full"):
+    for lang, sources, phones in ("en", [english], BILINGUAL_SETS[0]), ("hi", hindi, "full"):
         options = TrainOptions(phones, gaussians_per_state=bilingual.GAUSSIANS_PER_STATE[lang])
         with open_output(
-            out / (phones if lang == "en" else "hindi"), "train", request_for([source], overwrite)
+            out / (phones if lang == "en" else "hindi"), "train", request_for(sources, overwrite)
         ) as output:
-            train([source], output, options, jobs)
+            train(sources, output, options, jobs)
         donors[lang] = Model(output.folder)
     for name in BILINGUAL_SETS[1:]:
-        with open_output(out / name, "assemble", request_for([english, hindi], overwrite)) as output:
+        with open_output(out / name, "assemble", request_for([english, *hindi], overwrite)) as output:
             draft = output.draft([*MODEL_FILES, "lang", "log"])
             bilingual.assemble(name, donors, draft, jobs)
     print(*(out / name for name in BILINGUAL_SETS), sep="\n")

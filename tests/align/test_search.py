@@ -53,8 +53,6 @@ def test_other_speech_before_and_after_draws_no_word(listener, sentences, task):
 
 def test_a_plain_reading_gets_the_plain_forced_alignment(gaussians, sentences):
     for samples, prompt in sentences[::4]:
-        if any("ʒ" in word.pronunciations[0].phones for word in gaussians.lexicon.words(prompt)):
-            continue  # the bundled Gaussians of ʒ learned from too little to align it: see the card
         task = exact_plan(gaussians.lexicon.words(prompt)), gaussians.model, gaussians.evidence(samples)
         assert np.array_equal(align_prompt(*task).pdfs, search(*task).pdfs)
 
