@@ -48,17 +48,19 @@ def _align(bench: Bench, model: Path, kaldi: peers.KaldiRecipe | None, mfa_model
     step = "steps/align_si.sh --nj {nj} data/two data/lang exp/mono exp/ali"
     theirs = kaldi and best_of(3, lambda: kaldi.on(corpus, "two", step))
     mfa = best_of(3, lambda: peers.mfa(bench, "align", corpus / "audio", *mfa_model, fresh(corpus / "mfa")))
-    network = bench.ours("align", *common, "--out", fresh(corpus / "bundled"))
+    network = best_of(3, lambda: bench.ours("align", *common, "--out", fresh(corpus / "bundled")))
     to_ctm = "gunzip -c exp/ali/ali.*.gz | ali-to-phones --ctm-output exp/ali/final.mdl ark:- ali.ctm"
     count = kaldi and kaldi.shell(f"{to_ctm} && cut -d' ' -f1 ali.ctm | uniq | wc -l").printed.strip()
 
     def agreement(name: str) -> str:
         return accuracy.onsets(corpus / name, kaldi.folder / "ali.ctm") if kaldi else ""
 
-    bench.report(job, "aspiration", ours, accuracy=agreement("ours"))
-    bench.report(job, "Kaldi's scripts, no TextGrids", theirs, ours, f"{count} aligned" * bool(kaldi))
-    bench.report(job, "MFA", mfa, ours, agreement("mfa") if mfa else "")
-    bench.report(job, "aspiration, bundled network", network, accuracy=agreement("bundled"))
+    bench.report(job, "aspiration, with no --model", network, accuracy=agreement("bundled"))
+    bench.report(job, "Kaldi's scripts, no TextGrids", theirs, network, f"{count} aligned" * bool(kaldi))
+    bench.report(job, "MFA", mfa, network, agreement("mfa") if mfa else "")
+    bench.report(job, "aspiration, a trained GMM", ours, accuracy=agreement("ours"))
+    bench.report(job, "Kaldi's scripts, against that", theirs, ours)
+    bench.report(job, "MFA, against that", mfa, ours)
 
 
 def _one_sentence(bench: Bench, corpus: Path, mfa_model: tuple[Path, Path]) -> None:

@@ -66,20 +66,22 @@ def all_at_once(client: httpx.Client, samples: np.ndarray, form: dict[str, str])
     """Each learner's recording starts after a different silence, so that no two right answers are alike."""
     takes = {f"learner-{n}": wav_bytes(np.pad(samples, (n * RATE // 50, 0))) for n in range(LEARNERS)}
     alone = {name: post(client, name, audio, form).raise_for_status().json() for name, audio in takes.items()}
-    together = Barrier(LEARNERS)
+    together, latencies = Barrier(LEARNERS), list[float]()
 
     def outcome(name: str) -> str:
         together.wait()
+        start = time.perf_counter()
         try:
             return "own" if post(client, name, takes[name], form).raise_for_status().json() == alone[name] else "mixed"
         except httpx.HTTPError:
             return "failed"
+        finally:
+            latencies.append(1000 * (time.perf_counter() - start))
 
-    start = time.perf_counter()
     with ThreadPoolExecutor(LEARNERS) as learners:
         outcomes = [found for _ in range(ROUNDS) for found in learners.map(outcome, takes)]
     print(
-        f"{LEARNERS} learners at once, {ROUNDS} rounds of {(time.perf_counter() - start) / ROUNDS:.1f} s: "
+        f"{LEARNERS} learners at once, {ROUNDS} rounds, 95th percentile {np.percentile(latencies, 95):.0f} ms: "
         f"{outcomes.count('own')} own answers, {outcomes.count('mixed')} mixed up, {outcomes.count('failed')} failed"
     )
     return set(outcomes) == {"own"}

@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from aspiration.nets.layers import Network, load_arrays
+from aspiration.nets.sessions import has_onnxruntime, run_graph
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.listening import listen_between_pauses
 from baseline_mfcc.hmm.model import Evidence, Model
@@ -53,6 +54,8 @@ class HybridModel(Model):
         self._whole_network = Network.from_arrays(arrays, self.network_prefix)
         self._log_priors_by_output = np.atleast_2d(arrays["log_priors"])  # format 1 has the pooled output alone
         self.network, self.log_priors = self._output(0)
+        # The pooled output in 8 bits, which is four times as fast. It only aligns: verdicts get the exact network.
+        self._graph = arrays["graph"].tobytes() if "graph" in arrays and has_onnxruntime() else None
         units = self.inventory()
         if len(self.log_priors) != len(self.gaussians) or list(arrays.get("units", units)) != units:
             raise InputError(
@@ -67,6 +70,7 @@ class HybridModel(Model):
 
     def for_language(self, language: Language) -> Self:
         judge = copy.copy(self)
+        judge._graph = None
         last = len(self._log_priors_by_output) - 1
         judge.network, judge.log_priors = self._output(last if language.aspiration == "phonemic" else 0)
         return judge
@@ -85,7 +89,10 @@ class HybridModel(Model):
         return self._evidence(self.inputs(samples))
 
     def _evidence(self, inputs: np.ndarray) -> Evidence:
-        logits = self.network(inputs[None])[0]
+        if self._graph:
+            logits = run_graph(self._graph, inputs, f"{self.folder / self.file} is damaged. Learn the network again.")
+        else:
+            logits = self.network(inputs[None])[0]
         # In half precision, an hour's scores take 150 MB.
         scores = (log_softmax(logits) - self.log_priors).astype(np.float16)
         return Evidence(len(scores), lambda a, b, pdfs: scores[a:b, pdfs].astype(np.float32), scores.shape[1])

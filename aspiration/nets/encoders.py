@@ -1,48 +1,23 @@
 """One interface to the pretrained encoders, run by onnxruntime from the user's cache."""
 
 import hashlib
-import multiprocessing
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from aspiration.nets.pretrained import WAV2VEC2, WHISPER, Pretrained, Weights, local_weights, read_weights
+from aspiration.nets.sessions import run_graph
 from aspiration.nets.whisper_inputs import MEL_BANDS, whisper_inputs
 from baseline_mfcc.kaldi.install import cache_folder
-from baseline_mfcc.kaldi.jobs import available_cores
-from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.runtime.files import atomic
 from baseline_mfcc.runtime.progress import log
 
 GRAPH_VERSION = 1  # raise it when onnx_graphs.py changes what it builds
 FRAME_S, HOP = 0.02, 320
 CHUNK_FRAMES, OVERLAP_FRAMES = 600, 50  # attention costs the square of a chunk's length
-MOST_THREADS = 4
-
-
-@cache
-def _session(path: Path, process: int) -> Any:
-    """One for each process, because a session's threads do not survive a fork."""
-    if not find_spec("onnxruntime"):  # it has no build for the newest Python
-        from aspiration.nets.onnx_in_numpy import numpy_session
-
-        return numpy_session(path)
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    is_worker = multiprocessing.parent_process() is not None
-    options.intra_op_num_threads = 1 if is_worker else min(available_cores(), MOST_THREADS)
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    try:
-        return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-    except Exception as error:  # onnxruntime's errors have no common base
-        raise InputError(f"{path} is damaged ({error}). Delete it, and it will be made again.") from None
 
 
 class Encoder(ABC):
@@ -88,8 +63,8 @@ class Encoder(ABC):
 
     def run(self, inputs: np.ndarray) -> np.ndarray:
         """The layers side by side, (frames, layers * width), for the inputs of at most 30 s."""
-        session = _session(self.prepare(), os.getpid())
-        return session.run(None, {"inputs": np.ascontiguousarray(inputs[None], np.float32)})[0][0]
+        path = self.prepare()
+        return run_graph(path, inputs, f"{path} is damaged. Delete it, and it will be made again.")
 
     def embed(self, samples: np.ndarray) -> np.ndarray:
         """The same in half precision, for 16 kHz samples of any length."""

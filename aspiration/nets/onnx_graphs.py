@@ -1,4 +1,4 @@
-"""The pretrained encoders as ONNX graphs, made from their published weights with no torch."""
+"""The pretrained encoders and the compact network as 8-bit ONNX graphs, made from their weights with no torch."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from aspiration.nets.layers import Conv, Network
 from aspiration.nets.pretrained import Weights
 
 HEAD_SIZE = 64
@@ -70,6 +71,33 @@ class _Graph:
         graph = helper.make_graph(self._nodes, "encoder", ends[0], ends[1], self._constants)
         versions = [helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME, 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString()
+
+
+def network_graph(network: Network) -> bytes:
+    """One without strides."""
+    graph, hidden = _Graph({}), "inputs"
+    for number, (layer, weight, bias) in enumerate(zip(network.layers, network.weights, network.biases, strict=True)):
+        graph.weights |= {f"{number}.weight": weight.T, f"{number}.bias": bias}
+        outputs = graph.linear(_taps_side_by_side(graph, hidden, layer), str(number))
+        if number < len(network.layers) - 1:
+            outputs = graph.node("Relu", outputs)
+            if len(weight) == layer.kernel * layer.channels:
+                outputs = graph.node("Add", outputs, hidden)
+        hidden = outputs
+    return graph.serialised([hidden])
+
+
+def _taps_side_by_side(graph: _Graph, hidden: str, layer: Conv) -> str:
+    """So that a convolution is one product."""
+    if layer.kernel == 1:
+        return hidden
+    reach = layer.kernel // 2 * layer.dilation
+    padded = graph.node("Pad", hidden, np.array([0, reach, 0, 0, reach, 0]))
+    taps = []
+    for first in range(0, 2 * reach + 1, layer.dilation):
+        last = first - 2 * reach or np.iinfo(np.int64).max  # counted back from the end
+        taps.append(graph.node("Slice", padded, np.array([first]), np.array([last]), np.array([1])))
+    return graph.node("Concat", *taps, axis=2)
 
 
 def whisper_graph(weights: Weights, layers: Sequence[int]) -> bytes:

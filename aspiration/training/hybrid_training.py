@@ -10,6 +10,7 @@ import numpy as np
 from aspiration.align.hybrid import BANDS, OUTPUTS, HybridModel, compact_inputs
 from aspiration.nets.fitting import Batch, fit, softmax
 from aspiration.nets.layers import Conv, Network
+from aspiration.nets.onnx_graphs import network_graph
 from aspiration.nets.pretrained import WHISPER, read_weights
 from aspiration.nets.whisper_inputs import whisper_inputs
 from aspiration.training.crops import Crops
@@ -105,7 +106,13 @@ def learn_network(
         steps = max(FEWEST_STEPS, round(share * epochs * crops.frames / (COMPACT_CROPS * np.mean(COMPACT_FRAMES))))
         network = _fit_compact(network, partial(_compact_batch, crops, seed), weights, steps, jobs)
         arrays = network.arrays() | {"log_priors": log_priors, "units": np.array(model.inventory())}
-    return arrays
+    return with_graph(arrays, states)
+
+
+def with_graph(arrays: dict[str, np.ndarray], states: int) -> dict[str, np.ndarray]:
+    """A compact network's arrays, and its pooled output as onnxruntime runs it."""
+    pooled = Network.from_arrays(arrays).with_outputs(slice(states))
+    return arrays | {"graph": np.frombuffer(network_graph(pooled), np.uint8)}
 
 
 def learn_encoder(
