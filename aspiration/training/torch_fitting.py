@@ -53,7 +53,7 @@ def _loss(logits: torch.Tensor, pdfs: torch.Tensor, weights: torch.Tensor) -> to
 def _optimisers(model: torch.nn.Module, outputs: int) -> list[torch.optim.Optimizer]:
     """Muon for the hidden matrices and Adam for the rest, as in nets/fitting.py."""
     learned = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    hidden, others = [], list[torch.Tensor]()
+    hidden, others = list[torch.Tensor](), list[torch.Tensor]()
     for parameter in learned:
         is_hidden = parameter.ndim == 2 and parameter.shape[1] != outputs
         (hidden if is_hidden else others).append(parameter)
