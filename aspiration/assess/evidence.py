@@ -31,6 +31,7 @@ UNASPIRATED_MARK = "˭"
 LEAST_SPEECH_FRAMES = 8
 FUSED_UNSURE = 0.4  # the fused ratio is calibrated, so this is a probability from 0.4 to 0.6
 NATIVE_MISFIT, MOST_LENIENCE = 0.15, 0.4  # for each frame, at the model's scale
+SWALLOWING_S, NO_EARLY_STOP = 1.5, 400.0
 SOURCES: dict[str, Source] = {"aspiration": "aspiration", cues.DELETION: "presence"}
 
 
@@ -159,11 +160,16 @@ class Examiner:
 
         A strong accent or a child's voice makes some words fit far worse than the rest, though they are the right ones.
         """
-        lost_words = alignment.extras and not all(word.span() for word in alignment.words)
-        misfit = -fits.frame_gaps.mean() if fits.phones else MOST_LENIENCE
-        if not lost_words or misfit <= NATIVE_MISFIT:
+        if all(word.span() for word in alignment.words):
             return None
-        usual, more = self.aligner.disfluency, min(2 * (misfit - NATIVE_MISFIT), MOST_LENIENCE)
+        usual = self.aligner.disfluency
+        if any(phone.seconds > SWALLOWING_S for phone in fits.phones):
+            # In a muddy recording a rare phone fits everything fairly well, and may swallow the words around it.
+            return replace(self.aligner, disfluency=replace(usual, jump=None, stop_early=NO_EARLY_STOP))
+        misfit = -fits.frame_gaps.mean() if fits.phones else MOST_LENIENCE
+        if not alignment.extras or misfit <= NATIVE_MISFIT:
+            return None
+        more = min(2 * (misfit - NATIVE_MISFIT), MOST_LENIENCE)
         costs = replace(usual, filler_excess=usual.filler_excess + more, talk_excess=usual.talk_excess + more / 2)
         return replace(self.aligner, disfluency=costs)
 

@@ -18,8 +18,10 @@ SCORE_BANDS: dict[Grade, tuple[int, int]] = {"right": (80, 100), "doubtful": (50
 SURE = 3.0  # log odds past a limit at which a score reaches its end
 PREDICTED = 1.5  # log odds added to an error that the learner's first language predicts
 GUESSED = 5.0  # and taken from one in a word whose pronunciation may be the thing that is wrong
-UNRELIABLE_ASPIRATE = 1.5  # and from a plain प heard for फ, which natives say as anything from /pʰ/ to a faint /f/
-LONE_PLACE = 1.5  # and from dental for retroflex in a word said alone, which has no vowel before it to show the place
+UNRELIABLE_ASPIRATE = 2.0  # and from a plain प heard for फ, which natives say as anything from /pʰ/ to a faint /f/
+LONE_PLACE = 2.5  # and from dental for retroflex in a word said alone, which has no vowel before it to show the place
+LONE_BREATHY = 1.2  # and from a plain stop for a breathy one there, whose murmur may be no more than a soft start
+ASSIMILATED = 1.5  # and from a plosive's voicing or aspiration before an obstruent, where natives lose both
 DULL_MICROPHONE = 1.3  # and from ʃ heard for s, which is how a microphone with no treble hears it
 # For each unit by which the contour detector falls short of this ratio. It hears breathy voice better than the encoder.
 CONTOUR_DISSENT, CONTOUR_AGREES = 0.6, 1.0
@@ -70,6 +72,10 @@ def _caution(evidence: PhoneEvidence, suspicion: Suspicion) -> float:
         caution += DULL_MICROPHONE
     if suspicion.kind == "place" and evidence.phonemic and evidence.lone:
         caution += LONE_PLACE
+    if suspicion.kind in ("aspiration", "voicing") and found and evidence.phonemic:
+        caution += ASSIMILATED * bool(found.plosive.before and not found.plosive.opens)
+    if suspicion.kind == "aspiration" and evidence.lone and evidence.phone.phone.endswith("ʱ"):
+        caution += LONE_BREATHY
     if suspicion.kind == "aspiration" and found and found.contour is not None:
         toward_error = -found.contour if found.plosive.aspirated else found.contour
         caution += CONTOUR_DISSENT * max(0, CONTOUR_AGREES - toward_error)

@@ -25,7 +25,7 @@ from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.train.sources import Source
 
 MOST_UTTERANCES = 240  # of each corpus
-NATIVES_REFUSED = 0.005
+NATIVES_REFUSED = 0.012  # any corpus has a few takes that are no reading
 # Natives' vowel qualities and soft consonants vary freely, and a mark spent on those is one less for learners' errors.
 PRIORS = {"aspiration": 2, "place": 1.6, "sibilant": 8, "vowel": 0.1, "friction": 0.1}
 PRIORS |= {"length": 1.6, "nasal_vowel": 1.6, NEAR_VOWEL: 0.4}
