@@ -34,6 +34,13 @@ def test_the_published_verdict_figures(run, shared_data, tmp_path):
     assert results["aspiration"]["marathi-words, spliced"]["balanced"] > 0.803
 
 
+def test_one_phone_does_not_swallow_a_muddy_reading(hindi, shared_data):
+    (clip,) = [u for u in read_corpus(shared_data / "hindi-commonvoice").utterances if "42745591" in u.id]
+    record = hindi.score(audio.load(clip), clip.text, rate=16000)
+    assert record["reason"] is None
+    assert record["scores"]["completeness"] > 80
+
+
 @pytest.fixture(scope="module")
 def sentences(shared_data):
     chosen = [u for u in read_corpus(shared_data / "hindi-read").utterances if "hi2502M0128" <= u.id <= "hi2502M0130"]

@@ -28,10 +28,10 @@ def suspect(phone, heard, odds, source="goodness"):
     return Suspicion(heard, confusion_kind(phone, heard) if heard else "deletion", odds, source)
 
 
-def row(phone, odds=None, ratio=None, opens=True, said=None, source="goodness", contour=None, **fields):
+def row(phone, odds=None, ratio=None, before="vowel", said=None, source="goodness", contour=None, **fields):
     """`odds` is by what may have been said, and `ratio` is the aspiration detector's."""
     suspicions = tuple(suspect(phone, heard, value, source) for heard, value in (odds or {}).items())
-    plosive = Plosive(0, 0, "", phone, describe(phone).aspirated, True, "vowel" if opens else "", 0, 0.1, None)
+    plosive = Plosive(0, 0, "", phone, describe(phone).aspirated, True, before, 0, 0.1, None)
     aspiration = None if ratio is None else Aspiration(plosive, ratio, 1.0, contour)
     return PhoneEvidence(SpokenPhone(phone, said or phone, 0, 0.1), suspicions, aspiration, **fields)
 
@@ -51,11 +51,19 @@ CASES = {
     "the detector alone": (row("kʰ", {"k": -5}, ratio=-3), "doubtful", "kʰ", 79),
     "contour agrees": (row("ɡʱ", {"ɡ": 3}, ratio=-3, contour=-2), "wrong", "ɡ", 35),
     "contour hears the breath": (row("ɡʱ", {"ɡ": 3}, ratio=-3, contour=4), "doubtful", "ɡʱ", 79),
-    "फ needs more": (row("pʰ", {"p": 3}, ratio=-3, contour=-2), "doubtful", "pʰ", 58),
-    "place in a lone word needs more": (row("ʈ", {"t̪": 3}, lone=True, phonemic=True), "doubtful", "ʈ", 58),
+    "फ needs more": (row("pʰ", {"p": 3}, ratio=-3, contour=-2), "doubtful", "pʰ", 65),
+    "place in a lone word needs more": (row("ʈ", {"t̪": 3}, lone=True, phonemic=True), "doubtful", "ʈ", 72),
+    "so does its breathy voice": (row("bʱ", {"b": 3}, ratio=-3, lone=True), "doubtful", "bʱ", 53),
+    "aspiration before an obstruent needs more": (
+        row("ʈʰ", {"ʈ": 3}, ratio=-4, before="unvoiced_stop", phonemic=True),
+        "doubtful",
+        "ʈʰ",
+        58,
+    ),
+    "than before a pause": (row("ʈʰ", {"ʈ": 3}, ratio=-4, before="", phonemic=True), "wrong", "ʈ", 35),
     "ʃ for s needs more": (row("s", {"ʃ": 3}, phonemic=True), "doubtful", "s", 54),
     "than s for ʃ": (row("ʃ", {"s": 3}, phonemic=True), "wrong", "s", 35),
-    "an unreleased plosive needs more": (row("kʰ", {"k": 5}, ratio=-2, opens=False), "doubtful", "kʰ", 50),
+    "an unreleased plosive needs more": (row("kʰ", {"k": 5}, ratio=-2, before=""), "doubtful", "kʰ", 50),
     "a native's f for फ": (row("pʰ", {"p": -5}, ratio=-3, said="f"), "right", "pʰ", 100),
     "either aspiration is accepted": (row("kʰ", {"k": 5}, ratio=-4).with_any_aspiration(), "right", "kʰ", 100),
     "a predicted error needs less": (row("s", {"ʃ": 1.5}, source="rule"), "wrong", "ʃ", 35),
