@@ -40,5 +40,6 @@ def test_an_english_aspirate_is_heard_as_one_in_hindi(english_words, model):
         phone["aspiration"]["probability"] for phone in first_phones(scorer, english_words) if "aspiration" in phone
     ]
     assert len(heard) > 20
-    assert np.mean(np.array(heard) > 0.5) > 0.8
+    assert np.mean(np.array(heard) > 0.5) > 0.9
+    assert np.mean([phone["heard"] == phone["phone"] + "ʰ" for phone in first_phones(scorer, english_words)]) > 0.65
     assert np.mean([phone["verdict"] == "wrong" for phone in first_phones(scorer, english_words, "ʰ")]) <= 0.1
