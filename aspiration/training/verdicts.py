@@ -25,7 +25,7 @@ from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.train.sources import Source
 
 MOST_UTTERANCES = 240  # of each corpus
-NATIVES_REFUSED = 0.012  # any corpus has a few takes that are no reading
+NATIVES_REFUSED = 0.012  # of each corpus, as any has a few takes that are no reading
 MOST_RAISED = 1.8  # other words in new rooms pass more often than in those that taught the weights
 # Natives' vowel qualities and soft consonants vary freely, and a mark spent on those is one less for learners' errors.
 PRIORS = {"aspiration": 2, "place": 1.6, "sibilant": 8, "vowel": 0.1, "friction": 0.1}
@@ -110,12 +110,11 @@ def keep_natives(weights: VerdictModel, natives: Sequence[Source], model: Model,
 
     English keeps its room, since the learners who taught its weights fit far worse than natives do.
     """
-    most_raised = MOST_RAISED if natives[0].lexicon.language.aspiration == "phonemic" else 0.0
-    figures = [most_raised]
+    raised = MOST_RAISED if natives[0].lexicon.language.aspiration == "phonemic" else 0.0
     for source in natives:
         figure, chosen = partial(_match_figure, _scorer(source, model, weights)), evenly(source.corpus.usable(), 100)
-        figures += [own for _, own in source.corpus.process(figure, jobs, f"Matching {source.corpus.name}", chosen)]
-    raised = min(most_raised, float(np.nanquantile(figures, NATIVES_REFUSED)))
+        figures = [own for _, own in source.corpus.process(figure, jobs, f"Matching {source.corpus.name}", chosen)]
+        raised = min(raised, float(np.nanquantile([*figures, np.inf], NATIVES_REFUSED, method="lower")))
     match = [replace(net, biases=[*net.biases[:-1], net.biases[-1] - raised]) for net in weights.match]
     return replace(weights, match=match)
 
