@@ -57,12 +57,11 @@ class Crops:
         self._pause = max(silence, key=lambda pdf: counts[pdf] if pdf < len(counts) else 0)
         self.frames = int(counts.sum())
 
-    def shares(self, states: int) -> np.ndarray:
-        """Each state's share of the frames, splices included, (OUTPUTS, states)."""
+    def counts(self, states: int) -> np.ndarray:
+        """Each state's frames in a sample of the crops, splices included, (OUTPUTS, states)."""
         rng = np.random.default_rng(0)
         pdfs = np.concatenate([self._speech(300, rng).pdfs for _ in range(min(4000, self.frames // 100 + 1))])
-        counts = np.array([np.bincount(own[own != UNKNOWN], minlength=states) + 20 for own in pdfs.T])
-        return counts / counts.sum(axis=1, keepdims=True)
+        return np.array([np.bincount(own[own != UNKNOWN], minlength=states) for own in pdfs.T])
 
     def batch(
         self, count: int, frames: int, inputs: Callable[[np.ndarray], np.ndarray], rng: np.random.Generator

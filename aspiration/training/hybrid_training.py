@@ -34,15 +34,20 @@ ENCODER_HEAD = [Conv(256, 3), Conv(256, 3), Conv(256, 3, 2)]
 GPU_BATCH_FRAMES, CPU_BATCH_FRAMES = 9600, 2400
 ENCODER_FRAMES = (100, 100, 150, 150, 200, 200, 300, 300, 400, 400, 600, 1200)
 ENCODER_RATE = 0.0012
+FEWEST_FRAMES = 20  # for a state to count as learned
 RARITY = 0.3  # a state's errors weigh its frequency to the minus this, so that rare aspirates are learned
 
 
 def _state_weights(crops: Crops, states: int) -> tuple[np.ndarray, np.ndarray]:
     """Each state's weight in the loss, and the log prior that a network learns under those weights."""
-    shares = crops.shares(states)
+    counts = crops.counts(states)
+    shares = (counts + FEWEST_FRAMES) / (counts + FEWEST_FRAMES).sum(axis=1, keepdims=True)
     weights = shares**-RARITY
     weights /= (weights * shares).sum(axis=1, keepdims=True)
-    return weights.astype(np.float32), np.log(weights * shares).astype(np.float32)
+    log_priors = np.log(weights * shares)
+    # Divided by its own tiny prior, a state that was never learned would fit any poor recording better than its words.
+    log_priors = np.where(counts < FEWEST_FRAMES, np.median(log_priors, axis=1, keepdims=True), log_priors)
+    return weights.astype(np.float32), log_priors.astype(np.float32)
 
 
 def _compact_batch(crops: Crops, seed: int, step: int) -> tuple[np.ndarray, np.ndarray]:
