@@ -12,9 +12,9 @@ from baseline_mfcc.corpus.layouts import read_corpus
 
 # Published, in percent: natives' words marked, planted errors found, word-initial aspiration, and the mean score.
 PUBLISHED = {
-    "hindi-actors": (3.8, 57.3, 92.7, 94),
-    "hindi-commonvoice": (3.3, 53.3, 83.3, 93),
-    "marathi-words": (3.7, 46.3, 90.0, 93),
+    "hindi-actors": (3.4, 60.8, 95.7, 94),
+    "hindi-commonvoice": (3.5, 54.9, 85.2, 93),
+    "marathi-words": (4.6, 45.4, 93.3, 94),
 }
 
 
@@ -31,7 +31,7 @@ def test_the_published_verdict_figures(run, shared_data, tmp_path):
         assert 100 * results["aspiration"][name]["balanced"] > aspiration_accuracy - 3, name
         assert results["other_words"][name]["readings_kept"] >= 0.97, name
     assert results["other_words"]["hindi-commonvoice"]["taken_for_a_drill"] <= 0.03
-    assert results["aspiration"]["marathi-words, spliced"]["balanced"] > 0.803
+    assert results["aspiration"]["marathi-words, spliced"]["balanced"] > 0.814
 
 
 def test_one_phone_does_not_swallow_a_muddy_reading(hindi, shared_data):
