@@ -1,10 +1,9 @@
 """Move an alignment's boundaries off the 10 ms grid, to where the spectrum turns from one phone's to the next's."""
 
-from functools import cache
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from aspiration.acoustics.signals import short_spectra
 from baseline_mfcc.corpus.audio import RATE
 from baseline_mfcc.hmm.alignment import Alignment, SpokenPhone
 from baseline_mfcc.hmm.features import mel_filters
@@ -29,20 +28,12 @@ BLOCK = 1024
 DRIFT_ROUNDS = 15
 
 
-@cache
-def _transform() -> tuple[np.ndarray, np.ndarray]:
-    """A tapered DFT as a product, which is quicker at this size than an FFT; and filters over its squared parts."""
-    angles = 2 * np.pi * np.outer(np.arange(WINDOW), np.arange(WINDOW // 2 + 1)) / WINDOW
-    basis = np.hstack([np.cos(angles), np.sin(angles)]) * np.hanning(WINDOW)[:, None]
-    return basis.astype(np.float32), np.vstack([mel_filters(BANDS, WINDOW)] * 2)
-
-
 def _band_levels(samples: np.ndarray) -> np.ndarray:
     """Log band powers. Frame t is centred on the middle of the t-th hop."""
     frames = sliding_window_view(np.pad(samples, ((WINDOW - HOP) // 2, WINDOW)), WINDOW)[::HOP]
-    basis, filters = _transform()
-    blocks = (np.ascontiguousarray(frames[first : first + BLOCK]) for first in range(0, len(frames), BLOCK))
-    power = np.concatenate([np.square(block @ basis) @ filters for block in blocks])
+    filters = mel_filters(BANDS, WINDOW)
+    blocks = (frames[first : first + BLOCK] for first in range(0, len(frames), BLOCK))
+    power = np.concatenate([short_spectra(block, np.hanning, WINDOW) @ filters for block in blocks])
     return np.log(power + FLOOR * power.mean(axis=0) + 1)
 
 

@@ -111,10 +111,10 @@ def learn_network(
         steps = max(FEWEST_STEPS, round(share * epochs * crops.frames / (COMPACT_CROPS * np.mean(COMPACT_FRAMES))))
         network = _fit_compact(network, partial(_compact_batch, crops, seed), weights, steps, jobs)
         arrays = network.arrays() | {"log_priors": log_priors, "units": np.array(model.inventory())}
-    return with_graph(arrays, states)
+    return _with_graph(arrays, states)
 
 
-def with_graph(arrays: dict[str, np.ndarray], states: int) -> dict[str, np.ndarray]:
+def _with_graph(arrays: dict[str, np.ndarray], states: int) -> dict[str, np.ndarray]:
     """A compact network's arrays, and its pooled output as onnxruntime runs it."""
     pooled = Network.from_arrays(arrays).with_outputs(slice(states))
     return arrays | {"graph": np.frombuffer(network_graph(pooled), np.uint8)}
