@@ -38,9 +38,15 @@ class Example:
     ark: Path
     offset: int
     frames: int
+    first: int = 0  # of its frames, among those in `ark`
+
+    @property
+    def rows(self) -> str:
+        """Its frames as a range in an scp file."""
+        return f"[{self.first}:{self.first + self.frames - 1}]"
 
     def cepstra(self) -> np.ndarray:
-        return read_matrix(self.ark, self.offset)
+        return read_matrix(self.ark, self.offset)[self.first : self.first + self.frames]
 
 
 def _cepstra(lexicon: Lexicon, utterance: Utterance) -> np.ndarray:

@@ -13,14 +13,17 @@ import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from baseline_mfcc.hmm.search import FRAMES_PER_PHONE
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.kaldi.model_files import read_symbols
 from baseline_mfcc.lexicon.phones import SILENCE
+from baseline_mfcc.lexicon.words import fewest_phones
 from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.runtime.files import atomic, numbered_lines, write_lines
 from baseline_mfcc.runtime.progress import track
@@ -33,15 +36,30 @@ SUBSET_SHARE, SMALLEST_SUBSET_FRAMES, LARGEST_SUBSET_FRAMES = 0.2, 50_000, 400_0
 FEWEST_SUBSET_TOKENS = 20
 # A pass is "A" to align all the data and re-estimate, "a" to do so on the next part of it, or "e" to re-estimate on
 # the last alignment, which is far cheaper. Gaussians are added up to the bar.
-SUBSET_PASSES, MONO_PASSES = "AAAAAeAeeAeeAe|e", "aeeeaee|eaeeeAee"
-# With so few passes after it, the flat start must settle further.
-QUICK_SUBSET_PASSES, QUICK_MONO_PASSES = "AAAAAAeAeAeAeAe|Ae", "AeeeA|ee"
 LABELLED_PASSES = "eeeee|ee"
 TRI_PASSES = "eeeeeeAeeee|eAeeee"
 PART_FRAMES_PER_GAUSSIAN = 100
+HALVED_SHARDS = 4  # of a flat start that alternates between halves
+SILENCE_KEPT = 30  # frames at each end of its utterances
 SCALES = "--transition-scale=1.0 --acoustic-scale=0.1 --self-loop-scale=0.1"
-FLAT_START_BEAM, BEAM, RETRY_BEAMS = 6, 8, (40, 1000)
+FLAT_START_BEAM, BEAM, LAST_BEAM = 6, 8, 1000
 GAUSSIANS_PER_LEAF = 8
+
+
+class Schedule(NamedTuple):
+    flat_start: str
+    monophones: str
+    retry_beam: int
+
+    @property
+    def in_halves(self) -> bool:
+        return "a" in self.flat_start
+
+
+# Early models are rough, so half of the data moves them as far as all of it does.
+ON_PARTS = Schedule("aaaaaaaaeaeae|e", "aeeeaeee|eeAe", retry_beam=50)
+# With so few passes after it, the flat start must settle further.
+QUICK = Schedule("AAAAAAeAeAeAeAe|Ae", "AeeeA|ee", retry_beam=40)
 
 
 @dataclass(frozen=True)
@@ -65,6 +83,19 @@ class _Shards:
         return [_Shards(self.name, dict(list(self.members.items())[first::count])) for first in range(count)]
 
 
+def _loud_frames(example: Example) -> np.ndarray:
+    level = np.convolve(example.cepstra()[:, 0], np.ones(9) / 9, "valid")
+    return np.flatnonzero(level >= np.percentile(level, [5, 95]).mean()) + 4
+
+
+def _without_outer_silence(example: Example) -> Example:
+    loud = _loud_frames(example)
+    first, end = max(0, int(loud[0]) - SILENCE_KEPT), min(example.frames, int(loud[-1]) + SILENCE_KEPT)
+    # A cough may be all that is loud.
+    has_room = end - first >= 2 * FRAMES_PER_PHONE * fewest_phones(example.words)
+    return replace(example, first=first, frames=end - first) if has_room else example
+
+
 class Trainer:
     """Trains in `folder`, which holds lang/. Paths in commands are relative to it, so any name is safe."""
 
@@ -74,9 +105,10 @@ class Trainer:
         examples: Sequence[Example],
         transcripts: Mapping[str, Sequence[str]],
         jobs: Jobs,
+        schedule: Schedule = QUICK,
         one_shard: bool = False,
     ) -> None:
-        self._one_shard = one_shard
+        self._schedule, self._fewest_shards = schedule, 1 if one_shard else 2
         self._folder, self._examples, self._transcripts, self._jobs = folder, examples, transcripts, jobs
         self._words = read_symbols(folder / "lang/words.txt")
         self._phones = read_symbols(folder / "lang/phones.txt")
@@ -91,22 +123,26 @@ class Trainer:
         for ark, link in self._arks.items():
             (folder / link).symlink_to(os.path.relpath(ark.resolve(), (folder / "work").resolve()))
 
-    def train(self, gaussians: int, context: str, leaves: int | None = None, quick: bool = True) -> set[str]:
+    def train(self, gaussians: int, context: str, leaves: int | None = None) -> set[str]:
         """Write tree, final.mdl and ali.1.gz. Returns the keys of the examples that aligned."""
         if gaussians < self._states:
             raise InputError(f"--gaussians {gaussians} is fewer than the model's {self._states} states. Raise it.")
         mono = gaussians if context == "mono" else min(gaussians, 5 * self._states)
         subset = self._subset()
-        early = self._shard("subset", subset)
+        is_all = len(subset) == len(self._examples)
+        if self._schedule.in_halves and not is_all:
+            early = self._shard("subset", list(map(_without_outer_silence, subset)), HALVED_SHARDS)
+        else:
+            early = self._shard("subset", subset)
         self._flat_start(early)
         midway = max(self._states, mono // 2)
-        self._passes(early, QUICK_SUBSET_PASSES if quick else SUBSET_PASSES, self._states, midway, "flat start")
+        self._passes(early, self._schedule.flat_start, self._states, midway, "flat start", part_frames=1)
         everything = early
-        if len(subset) < len(self._examples):
+        if not is_all:
             everything = self._shard("all", self._examples)
             self._compile_graphs(everything)
         if context == "mono":
-            self._passes(everything, QUICK_MONO_PASSES if quick else MONO_PASSES, midway, gaussians, "monophones")
+            self._passes(everything, self._schedule.monophones, midway, gaussians, "monophones")
         else:
             self._passes(everything, "A|", midway, mono, "monophones")
             leaves = leaves or max(self._states, gaussians // GAUSSIANS_PER_LEAF)
@@ -155,16 +191,15 @@ class Trainer:
     def _phones_of(self, example: Example) -> list[str]:
         return [phone for word in self._transcripts[example.key] for phone in self._first_pronunciation[word]]
 
-    def _shard(self, name: str, examples: Sequence[Example]) -> _Shards:
+    def _shard(self, name: str, examples: Sequence[Example], count: int | None = None) -> _Shards:
         frames = sum(example.frames for example in examples)
-        doublings = math.floor(math.log2(frames / SHARD_FRAMES))
-        fewest = 0 if self._one_shard else 1
-        count = min(2 ** int(np.clip(doublings, fewest, MOST_DOUBLINGS)), len(examples))
+        doublings = min(math.floor(math.log2(frames / SHARD_FRAMES)), MOST_DOUBLINGS)
+        count = min(count or max(2**doublings, self._fewest_shards), len(examples))
         # Dealt at random, so that each shard has every speaker and the prompts do not fall into step with it.
         shard_of = np.random.default_rng(0).permutation(len(examples)) % count
         shards = _Shards(name, {n + 1: list(itertools.compress(examples, shard_of == n)) for n in range(count)})
         for members, scp, text in zip(shards.members.values(), shards.files("scp"), shards.files("text"), strict=True):
-            write_lines(self._folder / scp, (f"{e.key} {self._arks[e.ark]}:{e.offset}" for e in members))
+            write_lines(self._folder / scp, (f"{e.key} {self._arks[e.ark]}:{e.offset}{e.rows}" for e in members))
             numbered = (" ".join([e.key, *(str(self._words[w]) for w in self._transcripts[e.key])]) for e in members)
             write_lines(self._folder / text, numbered)
         self._run(shards.commands(f"deltas.{name}", "add-deltas scp:SHARD.scp ark:SHARD.feats"))
@@ -191,16 +226,18 @@ class Trainer:
     def _even_phones(self, example: Example) -> list[str]:
         """The phones, with silence repeated at each end so that equal shares put it where the audio is quiet."""
         phones = self._phones_of(example)
-        level = np.convolve(example.cepstra()[:, 0], np.ones(9) / 9, "valid")
-        loud = np.flatnonzero(level >= np.percentile(level, [5, 95]).mean()) + 4
+        loud = _loud_frames(example)
         per_frame = len(phones) / max(loud[-1] - loud[0], 1)
         room = max(0, example.frames // 3 - len(phones)) // 2
         before, after = (min(round(frames * per_frame), room) for frames in (loud[0], example.frames - loud[-1]))
         return [str(self._phones[phone]) for phone in [SILENCE] * before + phones + [SILENCE] * after]
 
-    def _passes(self, shards: _Shards, plan: str, first_size: int, last_size: int, label: str) -> None:
+    def _passes(
+        self, shards: _Shards, plan: str, first_size: int, last_size: int, label: str, part_frames: int | None = None
+    ) -> None:
         growing, passes = plan.index("|"), plan.replace("|", "")
-        parts, current = itertools.cycle(shards.parts(PART_FRAMES_PER_GAUSSIAN * last_size)), shards
+        parts = itertools.cycle(shards.parts(part_frames or PART_FRAMES_PER_GAUSSIAN * last_size))
+        current = shards
         for step, kind in enumerate(track(passes, f"Training {label}, passes", len(passes)), 1):
             current = shards if kind == "A" else next(parts) if kind == "a" else current
             size = first_size + (last_size - first_size) * min(step, growing) // growing
@@ -209,7 +246,8 @@ class Trainer:
     def _aligner(self) -> str:
         beam = FLAT_START_BEAM if self._pass == 1 else BEAM
         files = "work/mdl ark:SHARD.fsts ark:SHARD.feats ark:-"
-        first, last = (f"gmm-align-compiled {SCALES} --beam={beam} --retry-beam={b} {files}" for b in RETRY_BEAMS)
+        retries = self._schedule.retry_beam, LAST_BEAM
+        first, last = (f"gmm-align-compiled {SCALES} --beam={beam} --retry-beam={retry} {files}" for retry in retries)
         # It fails only if nothing in the shard aligned, as with the rough early models of a tiny corpus.
         return f"{{ {first} || {last}; }}"
 

@@ -15,7 +15,7 @@ from baseline_mfcc.runtime.errors import InputError
 from baseline_mfcc.runtime.files import numbered_lines, remove, write_json
 from baseline_mfcc.runtime.outputs import Output, package_digest
 from baseline_mfcc.train.data_dir import Example, extract, name_words, write_data_dir
-from baseline_mfcc.train.gmm_training import Trainer
+from baseline_mfcc.train.gmm_training import ON_PARTS, QUICK, Trainer
 from baseline_mfcc.train.lang_dir import write_lang
 from baseline_mfcc.train.sources import Source, all_failures, fingerprint, restore_failures
 
@@ -42,7 +42,7 @@ class TrainOptions:
     gaussians: int | None = None  # the model's total
     leaves: int | None = None  # of a triphone tree
     gaussians_per_state: int = GAUSSIANS_PER_STATE  # of monophones, where no total is given
-    quick: bool = True  # fewer passes: enough for a model that aligns, or has few Gaussians
+    quick: bool = True  # fewer passes, each over all the data: for a model that aligns, or has few Gaussians
     one_shard: bool = False  # for little data and one job: fewer programs to start
 
 
@@ -64,8 +64,8 @@ def train_examples(
         frames = sum(example.frames for example in examples)
         gaussians = max(gaussians, min(frames // FRAMES_PER_TRIPHONE_GAUSSIAN, MOST_TRIPHONE_GAUSSIANS))
     transcripts = {example.key: [names[word] for word in example.words] for example in examples}
-    trainer = Trainer(folder, examples, transcripts, jobs, options.one_shard)
-    aligned = trainer.train(options.gaussians or gaussians, options.context, options.leaves, options.quick)
+    trainer = Trainer(folder, examples, transcripts, jobs, QUICK if options.quick else ON_PARTS, options.one_shard)
+    aligned = trainer.train(options.gaussians or gaussians, options.context, options.leaves)
     languages = list(dict.fromkeys(lexicon.language.code for _, lexicon in sources))
     Manifest(languages, options.phones, units, entries).write(folder)
     return [example for example in examples if example.key not in aligned]
