@@ -24,6 +24,7 @@ from baseline_mfcc.hmm.user_alignments import UserAlignments
 from baseline_mfcc.lexicon.plans import blind_plan, exact_plan
 from baseline_mfcc.lexicon.variants import Accent, load_accent
 from baseline_mfcc.lexicon.words import Lexicon, Word
+from baseline_mfcc.runtime.steps import Steps, finished
 
 
 @dataclass(frozen=True)
@@ -58,13 +59,25 @@ class Aligner:
 
     def align(self, utterance: Utterance, samples: np.ndarray | None = None) -> tuple[np.ndarray, Alignment]:
         """The normalised samples, and their alignment. `samples` stand in for the utterance's own audio."""
+        return finished(self.aligning(utterance, samples))
+
+    def aligning(self, utterance: Utterance, samples: np.ndarray | None = None) -> Steps[tuple[np.ndarray, Alignment]]:
+        """`align` in steps."""
         words = self.lexicon.words(utterance.text, utterance.phones)
         samples = features.normalise(audio.load(utterance) if samples is None else samples)
+        yield
         if isinstance(self.source, UserAlignments):
             return samples, self.source.own(utterance, words, len(samples) / audio.RATE)
-        return samples, self.find(words, samples, self.source, self.source.listen(samples, utterance.id))
+        evidence = self.source.listen(samples, utterance.id)
+        yield
+        return samples, (yield from self._finding(words, samples, self.source, evidence))
 
     def find(self, words: Sequence[Word], samples: np.ndarray, model: Model, evidence: Evidence) -> Alignment:
+        return finished(self._finding(words, samples, model, evidence))
+
+    def _finding(
+        self, words: Sequence[Word], samples: np.ndarray, model: Model, evidence: Evidence
+    ) -> Steps[Alignment]:
         if self.accent:
             alignment = decode_consistently(self.accent.plan(words), model, evidence, self.disfluency).alignment
             alignment.reclaim_squeezed_phones()
@@ -74,5 +87,6 @@ class Aligner:
         alignment.fit_to(len(samples) / audio.RATE)
         # A GMM's alignments stay as Kaldi would give them, and the detectors learned from unrefined ones.
         if not self.blind and isinstance(model, HybridModel):
+            yield
             refine_boundaries(alignment, samples)
         return alignment

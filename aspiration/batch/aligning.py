@@ -11,6 +11,7 @@ from baseline_mfcc.corpus.textgrid import SPEAKER_MARK, Interval, read_grid, wri
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.runtime.files import atomic
 from baseline_mfcc.runtime.outputs import Output
+from baseline_mfcc.runtime.steps import Steps, Stepwise
 
 
 def textgrid_name(utterance: Utterance) -> str:
@@ -51,8 +52,9 @@ class TextGrids:
         return tiers
 
 
-def _align(aligner: Aligner, grids: TextGrids, utterance: Utterance) -> str:
-    _, alignment = aligner.align(utterance)
+def _align(aligner: Aligner, grids: TextGrids, utterance: Utterance) -> Steps[str]:
+    _, alignment = yield from aligner.aligning(utterance)
+    yield
     alignment.write_textgrid(grids.path(utterance))
     return alignment.ctm(utterance.id)
 
@@ -62,7 +64,7 @@ def align_corpus(corpus: Corpus, aligner: Aligner, output: Output, jobs: Jobs) -
     folder = output.draft(["phones.ctm", "failed.tsv", *map(textgrid_name, corpus.usable())])
     grids = TextGrids(folder, output.scratch)
     with atomic(folder / "phones.ctm") as ctm:
-        for _, lines in corpus.process(partial(_align, aligner, grids), jobs, "Aligning"):
+        for _, lines in corpus.process(Stepwise(partial(_align, aligner, grids)), jobs, "Aligning"):
             ctm.write(lines)
     grids.join(corpus)
     return len(corpus.usable())

@@ -13,12 +13,15 @@ from baseline_mfcc.kaldi.binary import append_matrix
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.runtime.files import BYTE_ORDER_MARK, atomic, table_rows
 from baseline_mfcc.runtime.outputs import Output
+from baseline_mfcc.runtime.steps import Steps, Stepwise
 
 
-def _measure(aligner: Aligner, grids: TextGrids, utterance: Utterance) -> tuple[str, np.ndarray]:
-    speech = aligner(utterance)
-    measured = measure(speech)
-    speech.alignment.write_textgrid(grids.path(utterance), measured.tiers())
+def _measure(aligner: Aligner, grids: TextGrids, utterance: Utterance) -> Steps[tuple[str, np.ndarray]]:
+    samples, alignment = yield from aligner.aligning(utterance)
+    yield
+    measured = measure(aligner.speech(samples, alignment))
+    yield
+    alignment.write_textgrid(grids.path(utterance), measured.tiers())
     features = np.column_stack([measured.column(name) for name in FEATURES])
     return table_rows(measured.rows(utterance)), features
 
@@ -28,6 +31,7 @@ def measure_corpus(corpus: Corpus, aligner: Aligner, output: Output, jobs: Jobs)
     names = ["tokens.csv", "tokens.ark", "tokens.scp", "failed.tsv", *map(textgrid_name, corpus.usable())]
     folder = output.draft(names)
     grids = TextGrids(folder, output.scratch)
+    work = Stepwise(partial(_measure, aligner, grids))
     count = 0
     with (
         atomic(folder / "tokens.csv") as table,
@@ -35,7 +39,7 @@ def measure_corpus(corpus: Corpus, aligner: Aligner, output: Output, jobs: Jobs)
         atomic(folder / "tokens.ark", "wb") as ark,
     ):
         table.write(BYTE_ORDER_MARK + table_rows([COLUMNS]))
-        for utterance, (rows, features) in corpus.process(partial(_measure, aligner, grids), jobs, "Measuring"):
+        for utterance, (rows, features) in corpus.process(work, jobs, "Measuring"):
             table.write(rows)
             count += len(features)
             if len(features):

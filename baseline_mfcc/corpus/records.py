@@ -14,6 +14,7 @@ from baseline_mfcc.corpus.commands import CommandRunner
 from baseline_mfcc.kaldi.jobs import Jobs
 from baseline_mfcc.runtime.errors import UtteranceError
 from baseline_mfcc.runtime.files import write_table
+from baseline_mfcc.runtime.steps import Steps, Stepwise, steps_of
 
 R = TypeVar("R")
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -87,7 +88,7 @@ class Corpus:
     ) -> Iterator[tuple[Utterance, R]]:
         """Each usable utterance with `function` of it. Those that raise UtteranceError join `failures`."""
         utterances = self.usable() if only is None else only
-        results = jobs.map(partial(_attempt, function), utterances, label, _failure)
+        results = jobs.map(Stepwise(partial(_attempt, function)), utterances, label, _failure)
         for utterance, result in zip(utterances, results, strict=True):
             if isinstance(result, Failure):
                 self.failures.append(result)
@@ -95,9 +96,9 @@ class Corpus:
                 yield utterance, result
 
 
-def _attempt(function: Callable[[Utterance], R], utterance: Utterance) -> R | Failure:
+def _attempt(function: Callable[[Utterance], R], utterance: Utterance) -> Steps[R | Failure]:
     try:
-        return function(utterance)
+        return (yield from steps_of(function, utterance))
     except UtteranceError as error:
         return _failure(utterance, str(error))
 

@@ -21,6 +21,7 @@ from typing import TypeVar
 from baseline_mfcc.kaldi import install, launchers, shell
 from baseline_mfcc.runtime.errors import AspirationError
 from baseline_mfcc.runtime.progress import track
+from baseline_mfcc.runtime.steps import Steps, Stepwise, in_step, steps_of
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -77,7 +78,7 @@ class Jobs:
         `on_fault(item, reason)` as its result, and the rest go on.
         """
         if on_fault:
-            function = partial(_guarded, function, on_fault)
+            function = Stepwise(partial(_guarded, function, on_fault))
         if self.cmd != "local":
             results = self._map_launched(function, items)
         elif self.count > 1 and len(items) > 1:
@@ -85,7 +86,7 @@ class Jobs:
 
             results = map_forked(function, items, self.count, on_fault)
         else:
-            results = map(function, items)
+            results = in_step(function, items)
         return track(results, label, len(items))
 
     def _map_launched(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
@@ -110,9 +111,9 @@ class Jobs:
         shutil.rmtree(folder)
 
 
-def _guarded(function: Callable[[T], R], on_fault: Callable[[T, str], R], item: T) -> R:
+def _guarded(function: Callable[[T], R], on_fault: Callable[[T, str], R], item: T) -> Steps[R]:
     try:
-        return function(item)
+        return (yield from steps_of(function, item))
     except AspirationError:
         raise
     except MemoryError:

@@ -13,6 +13,7 @@ from multiprocessing.context import ForkContext, ForkProcess
 from typing import Any, TypeVar
 
 from baseline_mfcc.runtime.errors import KaldiError
+from baseline_mfcc.runtime.steps import in_step
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -114,4 +115,4 @@ def _exit_with(parent: int) -> None:
 
 def _run_batch(first: int, last: int) -> list[Any]:
     function, items = _work
-    return [function(item) for item in items[first:last]]
+    return list(in_step(function, items[first:last]))
