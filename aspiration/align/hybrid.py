@@ -24,6 +24,8 @@ BANDS = 40
 DYNAMIC_RANGE = 1e-6  # of band power, below the speech's mean
 HYBRID_SCALE = 0.3
 OUTPUTS = 2
+# In 16 bits, an hour's scores take 150 MB. They are whole steps, as NumPy converts half precision slowly.
+SCORE_STEP, MOST_STEPS = np.float32(1 / 256), 2**15 - 1
 
 
 def compact_inputs(samples: np.ndarray) -> np.ndarray:
@@ -90,9 +92,10 @@ class HybridModel(Model):
 
     def _evidence(self, inputs: np.ndarray) -> Evidence:
         if self._graph:
-            logits = run_graph(self._graph, inputs, f"{self.folder / self.file} is damaged. Learn the network again.")
+            scores = run_graph(self._graph, inputs, f"{self.folder / self.file} is damaged. Learn the network again.")
         else:
-            logits = self.network(inputs[None])[0]
-        # In half precision, an hour's scores take 150 MB.
-        scores = (log_softmax(logits) - self.log_priors).astype(np.float16)
-        return Evidence(len(scores), lambda a, b, pdfs: scores[a:b, pdfs].astype(np.float32), scores.shape[1])
+            scores = log_softmax(self.network(inputs[None])[0])
+        scores -= self.log_priors
+        scores *= 1 / SCORE_STEP
+        steps = np.rint(scores.clip(-MOST_STEPS, MOST_STEPS, out=scores), out=scores).astype(np.int16)
+        return Evidence(len(steps), lambda first, last, pdfs: steps[first:last, pdfs] * SCORE_STEP, steps.shape[1])

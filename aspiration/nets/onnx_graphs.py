@@ -16,6 +16,12 @@ RUNTIME = "com.microsoft"  # onnxruntime's own fused operators
 WAV2VEC2_STRIDES = (5, 2, 2, 2, 2, 2, 2)
 
 
+def _in_8_bits(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Its levels, and each column's scale and zero point."""
+    scales = np.abs(matrix).max(axis=0) / WEIGHT_LEVELS + np.float32(1e-12)
+    return np.round(matrix / scales).astype(np.int8), scales, np.zeros(len(scales), np.int8)
+
+
 class _Graph:
     """Each method adds nodes and returns the name of their output. Tensors are (1, frames, channels)."""
 
@@ -25,20 +31,22 @@ class _Graph:
         self._constants: list[onnx.TensorProto] = []
 
     def node(self, operator: str, *inputs: str | np.ndarray, **attributes: Any) -> str:
+        return self.node_with_outputs(1, operator, *inputs, **attributes)[0]
+
+    def node_with_outputs(self, count: int, operator: str, *inputs: str | np.ndarray, **attributes: Any) -> list[str]:
         names = []
         for value in inputs:
             if isinstance(value, np.ndarray):
                 self._constants.append(numpy_helper.from_array(value, f"constant{len(self._constants)}"))
                 value = self._constants[-1].name
             names.append(value)
-        self._nodes.append(helper.make_node(operator, names, [f"node{len(self._nodes)}"], **attributes))
-        return self._nodes[-1].output[0]
+        outputs = [f"node{len(self._nodes)}" + "'" * number for number in range(count)]
+        self._nodes.append(helper.make_node(operator, names, outputs, **attributes))
+        return outputs
 
     def _product(self, hidden: str, name: str, *bias: np.ndarray) -> str:
         """In 8 bits, with one scale for all of `hidden` and one for each output."""
-        matrix = self.weights[f"{name}.weight"].T
-        scales = np.abs(matrix).max(axis=0) / WEIGHT_LEVELS + np.float32(1e-12)
-        levels, zeros = np.round(matrix / scales).astype(np.int8), np.zeros(len(scales), np.int8)
+        levels, scales, zeros = _in_8_bits(self.weights[f"{name}.weight"].T)
         return self.node("DynamicQuantizeMatMul", hidden, levels, scales, zeros, *bias, domain=RUNTIME)
 
     def linear(self, hidden: str, name: str) -> str:
@@ -74,25 +82,32 @@ class _Graph:
 
 
 def network_graph(network: Network) -> bytes:
-    """One without strides."""
+    """The log softmax of one without strides."""
     graph, hidden = _Graph({}), "inputs"
     for number, (layer, weight, bias) in enumerate(zip(network.layers, network.weights, network.biases, strict=True)):
-        graph.weights |= {f"{number}.weight": weight.T, f"{number}.bias": bias}
-        outputs = graph.linear(_taps_side_by_side(graph, hidden, layer), str(number))
+        outputs = _convolution(graph, hidden, layer, weight, bias)
         if number < len(network.layers) - 1:
             outputs = graph.node("Relu", outputs)
             if len(weight) == layer.kernel * layer.channels:
                 outputs = graph.node("Add", outputs, hidden)
         hidden = outputs
-    return graph.serialised([hidden])
+    return graph.serialised([graph.node("LogSoftmax", hidden)])
 
 
-def _taps_side_by_side(graph: _Graph, hidden: str, layer: Conv) -> str:
+def _convolution(graph: _Graph, hidden: str, layer: Conv, weight: np.ndarray, bias: np.ndarray) -> str:
+    """The input is rounded before it is copied for each tap."""
+    rounded, scale, zero = graph.node_with_outputs(3, "DynamicQuantizeLinear", hidden)
+    taps = _taps_side_by_side(graph, rounded, layer, zero)
+    levels, scales, zeros = _in_8_bits(weight)
+    return graph.node("MatMulIntegerToFloat", taps, levels, scale, scales, zero, zeros, bias, domain=RUNTIME)
+
+
+def _taps_side_by_side(graph: _Graph, hidden: str, layer: Conv, padding: str) -> str:
     """So that a convolution is one product."""
     if layer.kernel == 1:
         return hidden
     reach = layer.kernel // 2 * layer.dilation
-    padded = graph.node("Pad", hidden, np.array([0, reach, 0, 0, reach, 0]))
+    padded = graph.node("Pad", hidden, np.array([0, reach, 0, 0, reach, 0]), padding)
     taps = []
     for first in range(0, 2 * reach + 1, layer.dilation):
         last = first - 2 * reach or np.iinfo(np.int64).max  # counted back from the end

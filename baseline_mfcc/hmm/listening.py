@@ -87,7 +87,7 @@ def _joined(model: Model, stretches: Sequence[Stretch], sources: dict[Stretch, S
                 least_silence[start:end] = best - MARGIN_LEAD / model.scale
 
     def scores(first: int, last: int, pdfs: np.ndarray) -> np.ndarray:
-        table = np.empty((last - first, len(pdfs)), np.float32)
+        table = np.empty((last - first, len(pdfs)), np.float32, order="F")  # as its sources lie
         for index in range(bisect.bisect_right(edges, first) - 1, bisect.bisect_left(edges, last)):
             start, end = max(first, edges[index]), min(last, edges[index + 1])
             if source := sources.get(stretches[index]):
