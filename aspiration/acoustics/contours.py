@@ -6,8 +6,8 @@ import numpy as np
 
 from aspiration.acoustics import periodicity
 from aspiration.acoustics.excerpts import ANCHOR_MS, Excerpts
-from aspiration.acoustics.signals import band, short_spectra, windows
-from baseline_mfcc.hmm.features import hertz, mel, mel_filters
+from aspiration.acoustics.signals import SAMPLES_PER_MS, band, short_spectra, steady_windows, windows
+from baseline_mfcc.hmm.features import FilterBank, hertz, mel, mel_filters
 
 WIDE_WINDOW_MS, WIDE_FFT, WIDE_BANDS, WIDE_HOP_MS = 7, 128, 24, 2
 WIDE_TIMES_MS = ANCHOR_MS + np.arange(-176, 112, WIDE_HOP_MS)
@@ -20,16 +20,14 @@ DYNAMIC_RANGE = 1e-6
 
 
 @cache
-def _emphasised_filters() -> np.ndarray:
+def _emphasised_bank() -> FilterBank:
     gain = np.abs(1 - 0.97 * np.exp(-2j * np.pi * np.fft.rfftfreq(WIDE_FFT))) ** 2
-    return (mel_filters(WIDE_BANDS, WIDE_FFT) * gain[:, None]).astype(np.float32)
+    return FilterBank(np.hanning(WIDE_WINDOW_MS * SAMPLES_PER_MS), mel_filters(WIDE_BANDS, WIDE_FFT) * gain[:, None])
 
 
 def wideband(samples: np.ndarray) -> np.ndarray:
     """Mel band powers from short windows, (rows, WIDE_TIMES_MS, bands), with a mean of 1."""
-    frames = windows(samples, WIDE_TIMES_MS, WIDE_WINDOW_MS)
-    power = short_spectra(frames, np.hanning, WIDE_FFT)
-    bands = (power.reshape(-1, power.shape[-1]) @ _emphasised_filters()).reshape(*frames.shape[:2], -1)
+    bands = _emphasised_bank()(steady_windows(samples, WIDE_TIMES_MS, WIDE_WINDOW_MS))
     return bands / (bands.mean(axis=(1, 2), keepdims=True) + 1e-10) + 1e-12
 
 

@@ -18,6 +18,15 @@ def windows(signals: np.ndarray, centres_ms: np.ndarray, length_ms: float, per_m
     return sliding_window_view(signals, length, axis=1)[np.arange(len(signals))[:, None], firsts]
 
 
+def steady_windows(
+    signals: np.ndarray, centres_ms: np.ndarray, length_ms: int, per_ms: int = SAMPLES_PER_MS
+) -> np.ndarray:
+    """`windows` as a view, for whole and evenly spaced centres whose windows lie inside the rows."""
+    length = length_ms * per_ms
+    first, second = centres_ms[:2] * per_ms - length // 2
+    return sliding_window_view(signals, length, axis=1)[:, first :: second - first][:, : len(centres_ms)]
+
+
 def band(size: int, low_hz: float, high_hz: float) -> slice:
     """The bins of an FFT of `size` samples that lie in a band."""
     return slice(int(np.ceil(low_hz * size / (2 * NYQUIST))), int(high_hz * size / (2 * NYQUIST)) + 1)
@@ -34,7 +43,7 @@ def _sinusoids(taper: Taper, length: int, size: int, first: int, last: int) -> n
 
 
 def short_spectra(frames: np.ndarray, taper: Taper, size: int, bins: slice = slice(None)) -> np.ndarray:
-    """Power in `bins` of a transform of `size` samples. Up to about 200 samples, a product is quicker than an FFT."""
+    """Power in `bins` of a transform of `size` samples. By a product: quick for few samples or few bins."""
     parts = frames.reshape(-1, frames.shape[-1]) @ _sinusoids(taper, frames.shape[-1], size, bins.start, bins.stop)
     parts *= parts
     parts[0] += parts[1]

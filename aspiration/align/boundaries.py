@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from aspiration.acoustics.signals import short_spectra
 from baseline_mfcc.corpus.audio import RATE
 from baseline_mfcc.hmm.alignment import Alignment, SpokenPhone
-from baseline_mfcc.hmm.features import mel_filters
+from baseline_mfcc.hmm.features import FilterBank, mel_filters
 from baseline_mfcc.lexicon.phones import describe
 
 HOP, WINDOW, BANDS = 80, 160, 20
+BANK = FilterBank(np.hanning(WINDOW), mel_filters(BANDS, WINDOW))
 HOP_S = HOP / RATE
 FLOOR = 0.003  # of each band's mean power: changes in what is fainter are the room's
 SIDE = 3  # frames averaged on each side of an instant
@@ -24,17 +24,16 @@ CORE, LENGTHS_S = (0.2, 0.6), (0.02, 0.08)
 # After an obstruent the fastest change is its burst. The next phone starts later, when the first formant rises.
 FIRST_FORMANT = np.isin(np.arange(BANDS), range(1, 6)).astype(np.float32)
 SHORTEST_S = 0.012
-BLOCK = 1024
+BLOCK = 512
 DRIFT_ROUNDS = 15
 
 
 def _band_levels(samples: np.ndarray) -> np.ndarray:
     """Log band powers. Frame t is centred on the middle of the t-th hop."""
     frames = sliding_window_view(np.pad(samples, ((WINDOW - HOP) // 2, WINDOW)), WINDOW)[::HOP]
-    filters = mel_filters(BANDS, WINDOW)
-    blocks = (frames[first : first + BLOCK] for first in range(0, len(frames), BLOCK))
-    power = np.concatenate([short_spectra(block, np.hanning, WINDOW) @ filters for block in blocks])
-    return np.log(power + FLOOR * power.mean(axis=0) + 1)
+    power = np.concatenate([BANK(frames[first : first + BLOCK]) for first in range(0, len(frames), BLOCK)])
+    power += np.full(len(power), FLOOR / len(power), np.float32) @ power + 1
+    return np.log(power, out=power)
 
 
 def _is_obstruent(phone: SpokenPhone | None) -> bool:

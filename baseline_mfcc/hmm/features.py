@@ -67,6 +67,24 @@ def power_spectra(frames: np.ndarray, size: int) -> np.ndarray:
     return parts[..., ::2] + parts[..., 1::2]
 
 
+class FilterBank:
+    """Band powers of tapered frames. `filters` is (FFT bins, bands), and sets the transform's size."""
+
+    def __init__(self, taper: np.ndarray, filters: np.ndarray) -> None:
+        self._size = 2 * (len(filters) - 1)
+        self._taper = taper.astype(np.float32)
+        self._filters_of_parts = np.repeat(filters, 2, axis=0).astype(np.float32) * self._size
+
+    def __call__(self, frames: np.ndarray) -> np.ndarray:
+        padded = np.empty((*frames.shape[:-1], self._size), np.float32)
+        padded[..., len(self._taper) :] = 0
+        np.multiply(frames, self._taper, out=padded[..., : len(self._taper)])
+        return self.of_tapered(padded.reshape(-1, self._size)).reshape(*frames.shape[:-1], -1)
+
+    def of_tapered(self, padded: np.ndarray) -> np.ndarray:
+        return _squared_parts(padded) @ self._filters_of_parts
+
+
 @cache
 def _taper() -> np.ndarray:
     return np.pad(np.hamming(WINDOW), (0, FFT_SIZE - WINDOW)).astype(np.float32)
@@ -97,12 +115,12 @@ def _shaped_frames(samples: np.ndarray) -> Iterator[np.ndarray]:
 
 
 @cache
-def _filters_of_parts(bands: int) -> np.ndarray:
-    return np.repeat(mel_filters(bands), 2, axis=0) * FFT_SIZE
+def _mel_bank(bands: int) -> FilterBank:
+    return FilterBank(_taper(), mel_filters(bands))
 
 
 def mel_power(samples: np.ndarray, bands: int) -> np.ndarray:
-    return np.concatenate([_squared_parts(frames) @ _filters_of_parts(bands) for frames in _shaped_frames(samples)])
+    return np.concatenate([_mel_bank(bands).of_tapered(frames) for frames in _shaped_frames(samples)])
 
 
 @cache

@@ -1,12 +1,12 @@
 """Cut a recording at its pauses, so that a model hears the same speech however long the reader waited."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from baseline_mfcc.corpus.audio import RATE
-from baseline_mfcc.hmm.features import power_spectra
+from baseline_mfcc.hmm.features import FilterBank
 
 STEP = 320  # samples: 20 ms, the unit of every length below
 BAND_EDGES_HZ = (150, 900, 2500, 7000)  # voicing, formants and frication, clear of mains hum
@@ -38,9 +38,9 @@ def speech_stretches(samples: np.ndarray) -> list[Stretch]:
     if len(samples) < (STILL_STEPS + SMOOTHING) * STEP:
         return [Stretch(0, len(samples), False)]
     power = _band_power(samples)
-    loudness = power.sum(axis=1)
+    loudness = power.sum(axis=0)
     stretches, position = [], 0
-    for start, end in [*_pauses(power), (len(power), len(power))]:
+    for start, end in [*_pauses(power), (len(loudness), len(loudness))]:
         while position < start:
             cut = _next_cut(loudness, position, start)
             stretches.append(Stretch(position * STEP, cut * STEP, False))
@@ -53,15 +53,16 @@ def speech_stretches(samples: np.ndarray) -> list[Stretch]:
 
 
 def _band_power(samples: np.ndarray) -> np.ndarray:
-    """Shaped (steps, bands)."""
+    """Shaped (bands, steps)."""
     steps = samples[: len(samples) // STEP * STEP].reshape(-1, STEP)
-    edges = np.array(BAND_EDGES_HZ) * STEP // RATE
-    taper = np.hanning(STEP).astype(np.float32)
-    blocks = []
-    for first in range(0, len(steps), BLOCK):
-        spectra = power_spectra(steps[first : first + BLOCK] * taper, STEP)
-        blocks.append(np.add.reduceat(spectra, edges, axis=1)[:, :-1])
-    return np.concatenate(blocks)
+    blocks = [_bands()(steps[first : first + BLOCK]) for first in range(0, len(steps), BLOCK)]
+    return np.ascontiguousarray(np.concatenate(blocks).T)
+
+
+@cache
+def _bands() -> FilterBank:
+    band_of_bin = np.searchsorted(BAND_EDGES_HZ, np.arange(STEP // 2 + 1) * RATE // STEP, "right") - 1
+    return FilterBank(np.hanning(STEP), band_of_bin[:, None] == np.arange(len(BAND_EDGES_HZ) - 1))
 
 
 def _decibels(power: np.ndarray) -> np.ndarray:
@@ -69,12 +70,29 @@ def _decibels(power: np.ndarray) -> np.ndarray:
 
 
 def _moving_mean(values: np.ndarray, length: int) -> np.ndarray:
-    padding = [(length // 2, length // 2)] + [(0, 0)] * (values.ndim - 1)
-    return sliding_window_view(np.pad(values, padding, "edge"), length, axis=0).mean(axis=-1)
+    """Along the last axis, with the ends held."""
+    places = np.arange(values.shape[-1]) + np.arange(length)[:, None] - length // 2
+    return values.take(places, axis=-1, mode="clip").mean(axis=-2)
+
+
+def _over_windows(extreme: np.ufunc, values: np.ndarray) -> np.ndarray:
+    """The maximum or minimum of each window of STILL_STEPS along the last axis, from windows that double in length."""
+    length = 1
+    while length < STILL_STEPS:
+        added = min(length, STILL_STEPS - length)
+        values = extreme(values[..., :-added], values[..., added:])
+        length += added
+    return values
+
+
+def _quantile(values: np.ndarray, share: float) -> float:
+    """A tenth of the time of NumPy's."""
+    return float(np.interp(share * (len(values) - 1), np.arange(len(values)), np.sort(values)))
 
 
 def _runs(flags: np.ndarray) -> list[tuple[int, int]]:
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    padded = np.concatenate([[False], flags, [False]])
+    edges = np.flatnonzero(padded[1:] != padded[:-1]).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
@@ -86,22 +104,22 @@ def _covered(windows: np.ndarray) -> np.ndarray:
 def _pauses(power: np.ndarray) -> list[tuple[int, int]]:
     """Ranges of steps that hold only steady noise, or only sounds far fainter than the speech."""
     smooth = _moving_mean(power, SMOOTHING)
-    windows = sliding_window_view(_decibels(smooth), STILL_STEPS, axis=0)
-    ranges = windows.max(axis=2) - windows.min(axis=2)
-    still = _covered(ranges.max(axis=1) < STILL_RANGE_DB)
-    level = _decibels(smooth.sum(axis=1))
-    speech_level = np.quantile(level if still.all() else level[~still], 0.9)
-    room_level = min(np.quantile(level, 0.05), speech_level - 2 * ABOVE_ROOM_DB)
+    band_levels = _decibels(smooth)
+    ranges = _over_windows(np.maximum, band_levels) - _over_windows(np.minimum, band_levels)
+    still = _covered(ranges.max(axis=0) < STILL_RANGE_DB)
+    level = _decibels(smooth.sum(axis=0))
+    speech_level = _quantile(level if still.all() else level[~still], 0.9)
+    room_level = min(_quantile(level, 0.05), speech_level - 2 * ABOVE_ROOM_DB)
     quiet = max(speech_level - NEAR_SPEECH_DB, room_level + ABOVE_ROOM_DB)
     for start, end in _runs(still):
-        if end - start < LONGEST_HELD_SOUND and np.median(level[start:end]) > quiet and not still.all():
+        if end - start < LONGEST_HELD_SOUND and _quantile(level[start:end], 0.5) > quiet and not still.all():
             still[start:end] = False
-    faint = _covered(sliding_window_view(level, STILL_STEPS).max(axis=1) < speech_level - FAINT_DB)
+    faint = _covered(_over_windows(np.maximum, level) < speech_level - FAINT_DB)
 
     pauses = []
     for start, end in _runs(still | faint):
         first = start + MARGIN if start else 0
-        last = end - MARGIN if end < len(power) else end
+        last = end - MARGIN if end < len(level) else end
         pauses.append((first, last))
     return pauses
 
