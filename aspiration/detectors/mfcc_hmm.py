@@ -6,9 +6,10 @@ from aspiration.align.tokens import Speech
 from aspiration.detectors.base import Detector
 from baseline_mfcc.hmm import features
 from baseline_mfcc.hmm.alignment import SpokenPhone
+from baseline_mfcc.hmm.fst import best_path
 from baseline_mfcc.hmm.graph import StateGraph, UnitGraph
 from baseline_mfcc.hmm.model import Evidence, Model
-from baseline_mfcc.hmm.search import best_path, score_columns
+from baseline_mfcc.hmm.search import score_columns
 from baseline_mfcc.lexicon.phones import aspiration_pair
 from baseline_mfcc.lexicon.plans import Choice, Slot, WordPlan
 from baseline_mfcc.runtime.errors import UtteranceError

@@ -38,6 +38,25 @@ def make_fst(sources: np.ndarray, arcs: np.ndarray, state_count: int, start: int
         return kaldifst.StdConstFst.read(f"/dev/fd/{file.fileno()}")
 
 
+def without_lone_epsilons(sources: np.ndarray, arcs: np.ndarray, kept: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """The same paths at the same costs, without the states that one epsilon alone leads to.
+
+    Their arcs leave from that epsilon's source, which spares the decoder a token at each phone's end.
+    """
+    targets, is_epsilon = arcs["target"], arcs["input"] == 0
+    is_lone = np.bincount(targets, minlength=max(sources.max(), *kept) + 1) == 1
+    is_lone[kept] = False
+    is_lone[targets[~is_epsilon]] = False
+    removed = is_lone[targets] & ~is_lone[sources]  # of a chain of them, the first
+    origins, costs = np.arange(len(is_lone)), np.zeros(len(is_lone), np.float32)
+    origins[targets[removed]] = sources[removed]
+    costs[targets[removed]] = arcs["cost"][removed]
+    left = np.flatnonzero(~removed)
+    sources, arcs = sources[left], arcs.take(left)
+    arcs["cost"] += costs[sources]
+    return origins[sources], arcs
+
+
 def _nameless_file() -> IO[bytes]:
     """kaldifst reads only from a path. On Linux this file is in memory."""
     if hasattr(os, "memfd_create"):

@@ -1,5 +1,6 @@
 """Log-likelihoods of diagonal Gaussian mixtures, by matrix product."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,7 +16,7 @@ class Gaussians:
         self._sizes = np.array([len(mixture.constants) for mixture in mixtures])
         self._firsts = np.cumsum(self._sizes) - self._sizes
         constants, linear, precisions = (np.concatenate(part) for part in zip(*mixtures, strict=True))
-        self._weights = np.column_stack([linear, -0.5 * precisions, constants]).astype(np.float32)
+        self._weights = np.column_stack([linear, -0.5 * precisions, constants]).astype(np.float32, order="C")
 
     def __len__(self) -> int:
         return len(self._sizes)
@@ -33,10 +34,8 @@ class Gaussians:
         order = np.argsort(-self._sizes[pdfs], kind="stable")
         sizes, firsts = self._sizes[pdfs[order]], self._firsts[pdfs[order]]
         groups = [firsts[sizes > component] + component for component in range(sizes[0])]
-        weights, ends = (
-            self._weights[np.concatenate(groups)],
-            np.cumsum([len(group) for group in groups]).tolist(),
-        )
+        weights = self._weights.take(np.concatenate(groups), axis=0)
+        ends = list(itertools.accumulate(map(len, groups)))
         terms = np.column_stack([features, features**2, np.ones(len(features), np.float32)])
         result = np.empty((len(pdfs), len(features)), np.float32)
         block = max(64, BLOCK_SCORES // len(weights))

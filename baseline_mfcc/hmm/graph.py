@@ -2,10 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from baseline_mfcc.hmm.arcs import (
     Context,
     ContextExpansion,
 )
-from baseline_mfcc.hmm.fst import ARC, make_fst
+from baseline_mfcc.hmm.fst import ARC, make_fst, without_lone_epsilons
 from baseline_mfcc.hmm.model import Hmm, HmmState, Model
 from baseline_mfcc.hmm.word_graphs import WordGraph, word_graph
 from baseline_mfcc.lexicon.plans import WordPlan
@@ -30,6 +30,9 @@ TALK_PDF, FILLER_PDF = -2, -1  # in the order of their score columns, which come
 SHORTEST_TALK, SHORTEST_FILLER = 25, 5  # frames
 SILENCES_AROUND_TALK = 3  # in a row, to last longer than a plosive's closure
 FARTHEST_JUMP_COST = 3.0  # so that of two like sentences in a prompt, a jump goes to the nearer
+MOST_TEMPLATES = 20000  # remembered for one model
+
+HmmKey = tuple[str | None, Context, int]  # a unit, its neighbours, and PAUSE or the kind of free speech that it is
 
 
 @dataclass(frozen=True)
@@ -184,19 +187,20 @@ class StateGraph:
             arcs, contexts, nodes, start, finals = expanded.arcs, expanded.contexts, expanded.nodes, 0, expanded.finals
 
         # Arcs with the same HMM share a template; `kinds` has each arc's.
-        numbers: dict[tuple[str | None, Context, int], int] = {}
-        keys = [(arc.unit, context, min(arc.word, PAUSE)) for arc, context in zip(arcs, contexts, strict=True)]
+        numbers: dict[HmmKey, int] = {}
+        roles = [PAUSE if arc.word >= 0 else arc.word for arc in arcs]
+        keys = zip([arc.unit for arc in arcs], contexts, roles, strict=True)
         kinds = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
-        templates = [_template(_hmm(model, *key), model.scale) for key in numbers]
+        templates = _templates(model, numbers)
 
         self.arcs = arcs
         # For each HMM state: the arc that it belongs to, its index within that arc's HMM, and its pdf.
         self.state_arcs, self.depths, rows = _repeated([len(template.pdfs) for template in templates], kinds)
         self.state_pdfs = np.concatenate([template.pdfs for template in templates])[rows]
-        pdfs = np.unique(np.append(self.state_pdfs, [TALK_PDF, FILLER_PDF]))
+        pdfs = np.array(sorted({TALK_PDF, FILLER_PDF, *self.state_pdfs.tolist()}))
         self.pdfs = pdfs[2:]
         self.state_columns = pdfs.searchsorted(self.state_pdfs)
-        sources, transitions = self._transitions(templates, kinds, nodes)
+        sources, transitions = without_lone_epsilons(*self._transitions(templates, kinds, nodes), [start, *finals])
         self.fst = make_fst(sources, transitions, nodes + len(self.depths), start, finals)
 
     def _transitions(self, templates: list["Template"], kinds: np.ndarray, nodes: int) -> tuple[np.ndarray, np.ndarray]:
@@ -230,7 +234,6 @@ def _hmm(model: Model, unit: str | None, context: Context, kind: int) -> Hmm:
     return model.hmm(context[0], unit, context[1])
 
 
-@lru_cache(maxsize=32)
 def _free_hmm(pdf: int, frames: int) -> Hmm:
     """One pdf for at least this many frames, at no cost."""
     chain = [HmmState(pdf, ((state + 1, 0.0),)) for state in range(frames - 1)]
@@ -245,7 +248,16 @@ class Template(NamedTuple):
     transitions: np.ndarray  # a row for each: source, target and cost
 
 
-@lru_cache(maxsize=20000)
+_remembered: WeakKeyDictionary[Model, dict[HmmKey, Template]] = WeakKeyDictionary()
+
+
+def _templates(model: Model, keys: Iterable[HmmKey]) -> list[Template]:
+    known = _remembered.setdefault(model, {})
+    if len(known) > MOST_TEMPLATES:
+        known = _remembered[model] = {}
+    return [known.get(key) or known.setdefault(key, _template(_hmm(model, *key), model.scale)) for key in keys]
+
+
 def _template(hmm: Hmm, scale: float) -> Template:
     transitions = [(OUTSIDE, 0 if hmm else OUTSIDE, 0.0)]
     for source, state in enumerate(hmm):

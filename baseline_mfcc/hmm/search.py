@@ -9,7 +9,6 @@ import numpy as np
 from baseline_mfcc.hmm.alignment import Alignment
 from baseline_mfcc.hmm.arcs import FALSE_START, FILLER, TALK
 from baseline_mfcc.hmm.features import FRAME_S
-from baseline_mfcc.hmm.fst import best_path as best_path
 from baseline_mfcc.hmm.graph import Disfluency, StateGraph, UnitGraph
 from baseline_mfcc.hmm.long_readings import LOOKAHEAD_FRAMES, Window, follow
 from baseline_mfcc.hmm.model import Evidence, Model

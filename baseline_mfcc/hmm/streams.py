@@ -7,9 +7,9 @@ import numpy as np
 
 from baseline_mfcc.hmm.alignment import Alignment, frame_span
 from baseline_mfcc.hmm.features import add_deltas
+from baseline_mfcc.hmm.fst import best_path
 from baseline_mfcc.hmm.gaussians import Gaussians
 from baseline_mfcc.hmm.model import GMM_SCALE, Manifest, Model
-from baseline_mfcc.hmm.search import best_path
 from baseline_mfcc.kaldi.model_files import Mixture, read_model
 from baseline_mfcc.lexicon.articulators import by_state, positions, stream_classes
 from baseline_mfcc.lexicon.phones import SILENCE, is_plosive
