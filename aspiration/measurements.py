@@ -50,12 +50,13 @@ class Measurements(NamedTuple):
 
     def rows(self, utterance: Utterance) -> Iterator[list[Any]]:
         """In the order of COLUMNS, with None for an empty cell."""
-        for plosive, values in zip(self.plosives, self.values.tolist(), strict=True):
+        for plosive, values in zip(self.plosives, self.values.round(DECIMALS).tolist(), strict=True):
             token = [utterance.id, utterance.speaker or None, plosive.word, plosive.phone, plosive.kind]
             aspirated = None if plosive.aspirated is None else int(plosive.aspirated)
             position = "initial" if plosive.initial else "other"
             labels = [plosive.place, aspirated, position, plosive.before or "pause"]
-            yield [*token, *map(reported, values), *labels, reported(plosive.start), reported(plosive.end)]
+            cells = [None if math.isnan(value) else value for value in values]
+            yield [*token, *cells, *labels, reported(plosive.start), reported(plosive.end)]
 
     def tiers(self) -> dict[str, list[Interval]]:
         """`release` runs from the burst to the vowel onset; `vot` too, or from the voice bar's start to the burst."""

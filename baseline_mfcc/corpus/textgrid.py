@@ -14,10 +14,12 @@ from baseline_mfcc.runtime.files import nfc, write_text
 
 PAUSE_LABELS = {"", "sil", "sp", "<eps>", "<sil>", "!sil", "pau", "h#"}
 SPEAKER_MARK = " - "  # as in MFA's `asha - words`
+TICKS_PER_S = 10000  # of the times that are written
 BINARY_HEAD = b"ooBinaryFile\x08TextGrid"
 CHRONOLOGICAL = "Praat chronological TextGrid text file"
 # Praat reads the quoted texts and free-standing numbers of a text file. All else is commentary, as is what follows `!`.
-VALUE = re.compile(r'"((?:[^"]|"")*+)("?)|(?<![^\s=])([-+.\d]\S*)|![^\n]*')
+COMMENTARY = r'(?:[^-+.\d"!]++|(?<=[^\s=])[-+.\d]++|![^\n]*+)*+'
+VALUE = re.compile(COMMENTARY + r'("(?:[^"]++|"")*+"?|\S++|\Z)')
 
 
 class Interval(NamedTuple):
@@ -40,30 +42,33 @@ class _TextValues:
     """The long, short and chronological forms. Read here: praatio misreads times such as 5e-05 and -0.1."""
 
     def __init__(self, text: str) -> None:
-        self._values = [match for match in VALUE.finditer(text) if match.lastindex][::-1]
+        self._text = text
+        self._values = [value for value in reversed(VALUE.findall(text)) if value]
 
     def __bool__(self) -> bool:
         return bool(self._values)
 
-    def _next(self, group: int, wanted: str) -> str:
+    def _next(self, wanted: str, quoted: bool = False) -> str:
         if not self._values:
             raise EOFError
-        match = self._values.pop()
-        if match[2] == "":
+        value = self._values.pop()
+        is_text = value[0] == '"'
+        if is_text and value.count('"') % 2:
             raise EOFError
-        if match[group] is None:
-            line = match.string.count("\n", 0, match.start()) + 1
-            raise ValueError(f"line {line} has {match[0][:40]} in place of {wanted}")
-        return match[group]
+        if is_text != quoted:
+            starts = [match.start(1) for match in VALUE.finditer(self._text) if match[1]]
+            line = self._text.count("\n", 0, starts[-1 - len(self._values)]) + 1
+            raise ValueError(f"line {line} has {value[:40]} in place of {wanted}")
+        return value
 
     def text(self) -> str:
-        return self._next(1, "a text").replace('""', '"')
+        return self._next("a text", quoted=True)[1:-1].replace('""', '"')
 
     def time(self) -> float:
-        return float(self._next(3, "a time"))
+        return float(self._next("a time"))
 
     def count(self) -> int:
-        return int(self._next(3, "a count"))
+        return int(self._next("a count"))
 
     tier_class = text
 
@@ -228,21 +233,23 @@ def find_tier(tiers: Mapping[str, list[Interval]], *names: str) -> list[Interval
 
 def write_textgrid(path: Path, duration: float, tiers: Mapping[str, Iterable[Interval]]) -> None:
     """Praat's long text form, with gaps as empty intervals. Formatted here: praatio takes 10 times as long."""
-    duration = round(duration, 4)
+    last_tick = round(duration * TICKS_PER_S)
+    duration = last_tick / TICKS_PER_S
     parts = [
         f'File type = "ooTextFile"\nObject class = "TextGrid"\n\nxmin = 0\nxmax = {duration}\n'
         f"tiers? <exists>\nsize = {len(tiers)}\nitem []:\n"
     ]
     for number, (name, intervals) in enumerate(tiers.items(), 1):
-        filled = _without_gaps(intervals, duration)
+        ends, labels = _without_gaps(intervals, last_tick)
+        edges = [str(tick / TICKS_PER_S) for tick in [0, *ends]]
         parts.append(
             f'    item [{number}]:\n        class = "IntervalTier"\n        name = {_quoted(name)}\n'
-            f"        xmin = 0\n        xmax = {duration}\n        intervals: size = {len(filled)}\n"
+            f"        xmin = 0\n        xmax = {duration}\n        intervals: size = {len(labels)}\n"
         )
         parts += [
             f"        intervals [{index}]:\n            xmin = {start}\n            xmax = {end}\n"
             f"            text = {_quoted(label)}\n"
-            for index, (start, end, label) in enumerate(filled, 1)
+            for index, (start, end, label) in enumerate(zip(edges, edges[1:], labels, strict=False), 1)
         ]
     write_text(path, "".join(parts))
 
@@ -251,13 +258,16 @@ def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-def _without_gaps(intervals: Iterable[Interval], duration: float) -> list[tuple[float, float, str]]:
-    filled, reached = [], 0.0
-    for start, end, label in intervals:
-        start, end = max(round(start, 4), reached), min(round(end, 4), duration)
-        if end > start:
+def _without_gaps(intervals: Iterable[Interval], last_tick: int) -> tuple[list[int], list[str]]:
+    """The tick at which each interval ends, and its label."""
+    ends, labels, reached = [], [], 0
+    for start_s, end_s, label in intervals:
+        start, end = round(start_s * TICKS_PER_S), min(round(end_s * TICKS_PER_S), last_tick)
+        if end > start and end > reached:
             if start > reached:
-                filled.append((reached, start, ""))
-            filled.append((start, end, label))
+                ends.append(start)
+                labels.append("")
+            ends.append(end)
+            labels.append(label)
             reached = end
-    return [*filled, (reached, duration, "")] if reached < duration else filled
+    return ([*ends, last_tick], [*labels, ""]) if reached < last_tick else (ends, labels)

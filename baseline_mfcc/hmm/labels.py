@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from baseline_mfcc.corpus.records import Utterance
@@ -33,6 +34,12 @@ def labels_beside(utterance: Utterance) -> Labels:
     return textgrid_labels(grid) if grid.exists() else (read_labels(utterance, ".wrd"), read_labels(utterance, ".phn"))
 
 
+@lru_cache(maxsize=1024)
+def _phone_and_stress(name: str) -> tuple[str, int]:
+    (phone,), (stress,) = Pronunciation.from_marked([name.removesuffix(CLOSURE_MARK)])
+    return phone, stress
+
+
 def to_phones(labels: Sequence[Interval], mapping: PhoneMap) -> list[SpokenPhone]:
     """Pauses are dropped, and a closure is joined to its release."""
     phones: list[SpokenPhone] = []
@@ -43,7 +50,7 @@ def to_phones(labels: Sequence[Interval], mapping: PhoneMap) -> list[SpokenPhone
             phones[-1].phone = phones[-1].said = name
             phones[-1].release, phones[-1].end = start, end
         elif name:
-            (phone,), (stress,) = Pronunciation.from_marked([name.removesuffix(CLOSURE_MARK)])
+            phone, stress = _phone_and_stress(name)
             phones.append(SpokenPhone(phone, phone, start, end, stress))
         closure = name[:-1] if name.endswith(CLOSURE_MARK) else None
     return phones

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from baseline_mfcc.lexicon.expressions import number_reader
@@ -89,6 +90,7 @@ def _colon(stem: str, inside_word: bool, language: Language) -> str:
     return stem + (visarga(language) if is_visarga else ":|")
 
 
+@lru_cache(maxsize=4096)
 def is_silent(character: str) -> bool:
     is_mark = unicodedata.category(character)[0] in "PSC" or character == "\ufe0f"
     return is_mark and character not in SPOKEN_SIGNS + DAMAGED
