@@ -48,7 +48,9 @@ def train(
         int | None, Option(min=1, metavar="N", help="Triphone states. [default: an eighth of the Gaussians]")
     ] = None,
     lexicon: o.LexiconPath = None,
-    quick: Annotated[bool, Option("--quick", help="Fewer passes over the data, for monophones.")] = False,
+    quick: Annotated[
+        bool, Option("--quick", help="Fewer monophone passes, each over all the data, as `compare` trains.")
+    ] = False,
     also: Annotated[
         list[str] | None, Option(metavar="L:CORPUS", help="A further corpus, in language L. Repeatable.")
     ] = None,

@@ -1,6 +1,6 @@
 """Viterbi training of GMM-HMMs with Kaldi's programs.
 
-The flat start settles on a fifth of the data and the Gaussians grow on parts of it, so that few passes read it all.
+The flat start settles on a fifth of the data and the Gaussians grow on parts, so that few passes read it all.
 The data is dealt into shards by its size alone: the model does not depend on the number of jobs.
 """
 
@@ -68,6 +68,7 @@ class _Shards:
 
     name: str
     members: dict[int, Sequence[Example]]
+    fewest_parts: int = 1
 
     def commands(self, log: str, template: str) -> dict[str, str]:
         return {f"{log}.{n}": template.replace("SHARD", f"work/{self.name}.{n}") for n in self.members}
@@ -77,7 +78,7 @@ class _Shards:
 
     def parts(self, frames: int) -> list["_Shards"]:
         """As many equal parts as have `frames` each, and two shards."""
-        total, count = sum(example.frames for own in self.members.values() for example in own), 1
+        total, count = sum(example.frames for own in self.members.values() for example in own), self.fewest_parts
         while 2 * count <= min(total / frames, len(self.members) / 2):
             count *= 2
         return [_Shards(self.name, dict(list(self.members.items())[first::count])) for first in range(count)]
@@ -131,12 +132,12 @@ class Trainer:
         subset = self._subset()
         is_all = len(subset) == len(self._examples)
         if self._schedule.in_halves and not is_all:
-            early = self._shard("subset", list(map(_without_outer_silence, subset)), HALVED_SHARDS)
+            early = self._halves("subset", list(map(_without_outer_silence, subset)))
         else:
             early = self._shard("subset", subset)
         self._flat_start(early)
         midway = max(self._states, mono // 2)
-        self._passes(early, self._schedule.flat_start, self._states, midway, "flat start", part_frames=1)
+        self._passes(early, self._schedule.flat_start, self._states, midway, "flat start")
         everything = early
         if not is_all:
             everything = self._shard("all", self._examples)
@@ -205,6 +206,10 @@ class Trainer:
         self._run(shards.commands(f"deltas.{name}", "add-deltas scp:SHARD.scp ark:SHARD.feats"))
         return shards
 
+    def _halves(self, name: str, examples: Sequence[Example]) -> _Shards:
+        shards = self._shard(name, examples, HALVED_SHARDS)
+        return replace(shards, fewest_parts=min(2, len(shards.members)))
+
     def _compile_graphs(self, shards: _Shards) -> None:
         command = "compile-train-graphs --read-disambig-syms=lang/phones/disambig.int work/tree work/mdl lang/L.fst"
         self._run(shards.commands(f"compile_graphs.{self._pass}", f"{command} ark:SHARD.text ark:SHARD.fsts"))
@@ -232,11 +237,9 @@ class Trainer:
         before, after = (min(round(frames * per_frame), room) for frames in (loud[0], example.frames - loud[-1]))
         return [str(self._phones[phone]) for phone in [SILENCE] * before + phones + [SILENCE] * after]
 
-    def _passes(
-        self, shards: _Shards, plan: str, first_size: int, last_size: int, label: str, part_frames: int | None = None
-    ) -> None:
+    def _passes(self, shards: _Shards, plan: str, first_size: int, last_size: int, label: str) -> None:
         growing, passes = plan.index("|"), plan.replace("|", "")
-        parts = itertools.cycle(shards.parts(part_frames or PART_FRAMES_PER_GAUSSIAN * last_size))
+        parts = itertools.cycle(shards.parts(PART_FRAMES_PER_GAUSSIAN * last_size))
         current = shards
         for step, kind in enumerate(track(passes, f"Training {label}, passes", len(passes)), 1):
             current = shards if kind == "A" else next(parts) if kind == "a" else current

@@ -2,12 +2,15 @@
 
 import gzip
 import json
+import re
 import shutil
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from aspiration import bundled
+from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.textgrid import read_tiers
 from baseline_mfcc.hmm.model import Model
@@ -122,6 +125,27 @@ def test_growing_on_parts_of_the_data_still_aligns_all_of_it_in_order(small, tmp
     assert min(shards_by_pass.values()) == 2 < max(shards_by_pass.values())
     keys = [line.split()[0] for line in gzip.decompress((tmp_path / "ali.1.gz").read_bytes()).decode().splitlines()]
     assert keys == sorted(utterance.id for utterance in source.corpus.utterances)
+
+
+def test_the_flat_start_alternates_between_halves_without_their_outer_silence(small, tmp_path, monkeypatch):
+    monkeypatch.setattr(gmm_training, "SMALLEST_SUBSET_FRAMES", 3000)
+    monkeypatch.setattr(gmm_training, "FEWEST_SUBSET_TOKENS", 1)
+    corpus, padded = read_corpus(small), tmp_path / "padded"
+    padded.mkdir()
+    for number, utterance in enumerate(corpus.utterances):
+        (padded / f"{number}.wav").write_bytes(audio.wav_bytes(np.pad(audio.load(utterance), 2 * audio.RATE)))
+        (padded / f"{number}.lab").write_text(utterance.text + "\n", encoding="utf-8")
+    with open_output(tmp_path / "model", "train") as output:
+        train([Source(read_corpus(padded), Lexicon("hi"))], output, TrainOptions(gaussians=200, quick=False), Jobs())
+
+    logs = tmp_path / "model/log"
+    assert [sorted(log.name[-5] for log in logs.glob(f"align.{n}.*")) for n in (1, 2)] == [["1", "3"], ["2", "4"]]
+    first_half = "".join(log.read_text() for log in logs.glob("align.1.*"))
+    frames = sum(map(int, re.findall(r"Gaussian only\) = \S+ over (\d+) frames", first_half)))
+    files = sum(map(int, re.findall(r"Done (\d+) files", first_half)))
+    assert 0 < frames / files < 400  # the padding alone has 400
+    alignments = gzip.decompress((tmp_path / "model/ali.1.gz").read_bytes()).splitlines()
+    assert len(alignments) == len(corpus.utterances) and min(len(line.split()) for line in alignments) > 400
 
 
 def test_a_network_left_from_another_training_is_refused(run, tiny, mono, tmp_path):
