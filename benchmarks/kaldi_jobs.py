@@ -25,11 +25,12 @@ def monophones(bench: Bench) -> None:
     """Each tool trains, aligns with its own model, and then handles one sentence from a cold start."""
     (corpus, seconds), tests = bench.wavs(HINDI, "hi"), {"on training speech": bench.wavs(HINDI, "hi", every=7)[0]}
     job, model = f"monophones, {seconds / 60:.0f} min", fresh(corpus / "ours")
-    ours = bench.ours("train", corpus / "data", "--lang", "hi", "--gaussians", GAUSSIANS, "--out", model, *LENIENT)
+    training = "train", corpus / "data", "--lang", "hi", "--gaussians", GAUSSIANS, *LENIENT
+    ours = best_of(3, lambda: bench.ours(*training, "--out", fresh(model)))
     bench.report(job, "aspiration", ours, accuracy=accuracy.phone_errors(bench, model, "hi", tests))
     kaldi = bench.kaldi_scripts and peers.KaldiRecipe(bench, bench.kaldi_scripts, corpus)
     mono = f"steps/train_mono.sh --nj {{nj}} --totgauss {GAUSSIANS} data/train data/lang exp/mono"
-    theirs = kaldi and kaldi.on(corpus, "train", mono)
+    theirs = kaldi and best_of(3, lambda: kaldi.on(corpus, "train", mono))
     errors = accuracy.phone_errors(bench, kaldi.folder / "exp/mono", "hi", tests) if kaldi else ""
     bench.report(job, "Kaldi's scripts", theirs, ours, errors)
     stages = ["training:", "  - monophone:", "      subset: 0", f"      max_gaussians: {GAUSSIANS}"]

@@ -5,20 +5,20 @@ from importlib.util import find_spec
 
 import accuracy
 import peers
-from harness import HINDI, LENIENT, Bench, fresh
+from harness import HINDI, LENIENT, Bench, best_of, fresh
 
 
 def measure(bench: Bench) -> None:
     corpus, job = bench.wavs(HINDI, "hi")[0], "landmarks and features"
     common, grids, out = (corpus / "data", "--lang", "hi", *LENIENT), fresh(corpus / "grids"), fresh(corpus / "measure")
     bench.ours("align", *common, "--out", grids)
-    paper = peers.script(bench, "paper_features.py", corpus / "data", grids, out / "paper.csv")
+    paper = best_of(3, lambda: peers.script(bench, "paper_features.py", corpus / "data", grids, out / "paper.csv"))
     bench.report(job, "the paper's, by library", paper, accuracy=accuracy.vot_separation(out / "paper.csv", "vot"))
-    whole = bench.ours("measure", *common, "--alignments", grids, "--out", out)
+    whole = best_of(3, lambda: bench.ours("measure", *common, "--alignments", grids, "--out", fresh(out)))
     bench.report(job, "aspiration measure", whole, accuracy=accuracy.vot_separation(out / "tokens.csv", "lag_vot_ms"))
     if not find_spec("parselmouth"):
         return bench.report(job, "Praat", None)
-    theirs = peers.script(bench, "praat_features.py", corpus / "data", grids, out / "praat.csv")
+    theirs = best_of(3, lambda: peers.script(bench, "praat_features.py", corpus / "data", grids, out / "praat.csv"))
     bench.report(job, "Praat, against the paper's", theirs, paper, accuracy.vot_separation(out / "praat.csv", "vot"))
     bench.report(job, "Praat, against measure", theirs, whole)
 
