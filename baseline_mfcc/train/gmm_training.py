@@ -11,7 +11,7 @@ import math
 import os
 import shutil
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -35,7 +35,8 @@ SUBSET_SHARE, SMALLEST_SUBSET_FRAMES, LARGEST_SUBSET_FRAMES = 0.2, 50_000, 400_0
 # Of each phone. Fitted to a token or two, its Gaussians grow too narrow ever to align another.
 FEWEST_SUBSET_TOKENS = 20
 # A pass is "A" to align all the data and re-estimate, "a" to do so on the next part of it, or "e" to re-estimate on
-# the last alignment, which is far cheaper. Gaussians are added up to the bar.
+# the last alignment, which is far cheaper. "R" is "A" without aligning the latest part again. Gaussians are added up
+# to the bar.
 LABELLED_PASSES = "eeeee|ee"
 TRI_PASSES = "eeeeeeAeeee|eAeeee"
 PART_FRAMES_PER_GAUSSIAN = 100
@@ -57,7 +58,7 @@ class Schedule(NamedTuple):
 
 
 # Early models are rough, so half of the data moves them as far as all of it does.
-ON_PARTS = Schedule("aaaaaaaaeaeae|e", "aeeeaeee|eeAe", retry_beam=50)
+ON_PARTS = Schedule("aaaaaaaaeaeae|e", "aeeeaeee|eeRe", retry_beam=50)
 # With so few passes after it, the flat start must settle further.
 QUICK = Schedule("AAAAAAeAeAeAeAe|Ae", "AeeeA|ee", retry_beam=40)
 
@@ -76,12 +77,15 @@ class _Shards:
     def files(self, suffix: str) -> list[str]:
         return [f"work/{self.name}.{n}.{suffix}" for n in self.members]
 
+    def only(self, numbers: Sequence[int]) -> "_Shards":
+        return _Shards(self.name, {n: self.members[n] for n in numbers})
+
     def parts(self, frames: int) -> list["_Shards"]:
         """As many equal parts as have `frames` each, and two shards."""
         total, count = sum(example.frames for own in self.members.values() for example in own), self.fewest_parts
         while 2 * count <= min(total / frames, len(self.members) / 2):
             count *= 2
-        return [_Shards(self.name, dict(list(self.members.items())[first::count])) for first in range(count)]
+        return [self.only(list(self.members)[first::count]) for first in range(count)]
 
 
 def _loud_frames(example: Example) -> np.ndarray:
@@ -242,9 +246,10 @@ class Trainer:
         parts = itertools.cycle(shards.parts(PART_FRAMES_PER_GAUSSIAN * last_size))
         current = shards
         for step, kind in enumerate(track(passes, f"Training {label}, passes", len(passes)), 1):
-            current = shards if kind == "A" else next(parts) if kind == "a" else current
+            aligned = current.members if kind == "R" and len(current.members) < len(shards.members) else {}
+            current = shards if kind in "AR" else next(parts) if kind == "a" else current
             size = first_size + (last_size - first_size) * min(step, growing) // growing
-            self._estimate(current, None if kind == "e" else self._aligner(), size)
+            self._estimate(current, None if kind == "e" else self._aligner(), size, aligned)
 
     def _aligner(self) -> str:
         beam = FLAT_START_BEAM if self._pass == 1 else BEAM
@@ -254,10 +259,13 @@ class Trainer:
         # It fails only if nothing in the shard aligned, as with the rough early models of a tiny corpus.
         return f"{{ {first} || {last}; }}"
 
-    def _estimate(self, shards: _Shards, aligner: str | None, gaussians: int) -> None:
+    def _estimate(self, shards: _Shards, aligner: str | None, gaussians: int, aligned: Container[int] = ()) -> None:
+        """The shards with the numbers in `aligned` keep their alignments."""
         accumulate = "gmm-acc-stats-ali work/mdl ark:SHARD.feats ark,s,cs:SHARD.ali SHARD.acc"
-        command = f"{aligner} >SHARD.ali && {accumulate}" if aligner else accumulate
-        self._run(shards.commands(f"{'align' if aligner else 'acc'}.{self._pass}", command))
+        stale = [n for n in shards.members if aligner and n not in aligned]
+        kept = [n for n in shards.members if n not in stale]
+        aligning = shards.only(stale).commands(f"align.{self._pass}", f"{aligner} >SHARD.ali && {accumulate}")
+        self._run(aligning | shards.only(kept).commands(f"acc.{self._pass}", accumulate))
         occupancy = 3 if self._pass == 0 else 10
         update = (
             f"gmm-est --min-gaussian-occupancy={occupancy} --mix-up={gaussians} --power=0.25 --write-occs=work/occs"

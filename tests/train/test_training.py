@@ -123,6 +123,8 @@ def test_growing_on_parts_of_the_data_still_aligns_all_of_it_in_order(small, tmp
         train([source], output, TrainOptions(gaussians=200, quick=False), Jobs())
     shards_by_pass = Counter(log.name.split(".")[1] for log in tmp_path.glob("log/align.*.log"))
     assert min(shards_by_pass.values()) == 2 < max(shards_by_pass.values())
+    last = max(shards_by_pass, key=int)
+    assert len(list(tmp_path.glob(f"log/acc.{last}.*.log"))) == 2  # the latest part is not aligned again
     keys = [line.split()[0] for line in gzip.decompress((tmp_path / "ali.1.gz").read_bytes()).decode().splitlines()]
     assert keys == sorted(utterance.id for utterance in source.corpus.utterances)
 
