@@ -197,6 +197,9 @@ class Examiner:
                     added = index >= len(aligned.phones)
                     own = _as_added(seen.fits, row, weights) if added else tuple(suspicions[row])
                     evidence[index] = replace(evidence[index], suspicions=own, aspiration=aspirations.get(row))
+            # A guess may excuse a sound, but no learner is corrected towards one.
+            for index in word.guessed_phones(aligned.pronunciation()):
+                evidence[index] = replace(evidence[index], guessed=True, suspicions=())
             expected = with_twins(evidence[: len(aligned.phones)])
             for index in _open_aspiration(word, aligned):
                 expected[index] = expected[index].with_any_aspiration()

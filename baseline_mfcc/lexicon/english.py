@@ -4,6 +4,7 @@ import base64
 import re
 import sqlite3
 import unicodedata
+from collections.abc import Iterable
 from contextlib import closing
 from functools import cache
 from importlib.resources import files
@@ -87,7 +88,10 @@ def plural(said: Said) -> Said:
     def ending(last: str) -> Form:
         return ("ɪ", "z") if last in SIBILANTS else ("s",) if last in UNVOICED else ("z",)
 
-    return said._replace(forms=[form + ending(form[-1]) for form in said.forms])
+    def in_plural(forms: Iterable[Form]) -> list[Form]:
+        return [form + ending(form[-1]) for form in forms]
+
+    return Said(in_plural(said.forms), said.guessed, frozenset(in_plural(said.guesses)))
 
 
 def _guessed(word: str) -> Said:

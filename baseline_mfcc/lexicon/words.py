@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from baseline_mfcc.lexicon import english
+from baseline_mfcc.lexicon.edits import pair_up
 from baseline_mfcc.lexicon.forms import Form
 from baseline_mfcc.lexicon.languages import clean, language
 from baseline_mfcc.lexicon.phone_maps import choose_phone_map, entries_in_ipa, labels_of, translate
@@ -42,6 +43,15 @@ class Word(NamedTuple):
     text: str
     pronunciations: tuple[Pronunciation, ...]
     guessed: bool = False  # no dictionary or spelling rule vouches for them
+    guesses: tuple[Pronunciation, ...] = ()  # or for these among them
+
+    def guessed_phones(self, said: Pronunciation) -> set[int]:
+        """The indexes at which one of `guesses` departs from the dictionary's pronunciation."""
+        if self.guessed or said not in self.guesses:
+            return set()
+        listed = self.pronunciations[0].phones
+        pairs = pair_up(said.phones, listed)
+        return {i for i, j in pairs if i is not None and (j is None or said.phones[i] != listed[j])}
 
 
 def read_lexicon(path: Path) -> Entries:
@@ -150,7 +160,8 @@ class Lexicon:
                 f"The word {text} cannot be pronounced: {unicodedata.name(character, repr(character)).lower()} "
                 "has no reading there. Correct the spelling, or list the word in --lexicon."
             ) from None
-        word = Word(text, tuple(map(Pronunciation.from_marked, forms)), said.guessed)
+        guesses = tuple(Pronunciation.from_marked(form) for form in forms if form in said.guesses)
+        word = Word(text, tuple(map(Pronunciation.from_marked, forms)), said.guessed, guesses)
         self._remembered[text, context] = word
         return word
 

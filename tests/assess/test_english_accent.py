@@ -6,6 +6,7 @@ import pytest
 import aspiration
 from aspiration.align.aligner import Aligner
 from aspiration.align.loading import scoring_model
+from baseline_mfcc.corpus import audio
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.lexicon.phones import nearest
 from baseline_mfcc.lexicon.words import Lexicon, Pronunciation, Word
@@ -43,3 +44,12 @@ def test_an_english_aspirate_is_heard_as_one_in_hindi(english_words, model):
     assert np.mean(np.array(heard) > 0.5) > 0.9
     assert np.mean([phone["heard"] == phone["phone"] + "ʰ" for phone in first_phones(scorer, english_words)]) > 0.65
     assert np.mean([phone["verdict"] == "wrong" for phone in first_phones(scorer, english_words, "ʰ")]) <= 0.1
+
+
+def test_no_one_is_corrected_towards_a_guessed_reading_of_a_listed_name(shared_data):
+    readers = read_corpus(shared_data / "indian-english").utterances
+    openings = [audio.load(reader)[: 9 * audio.RATE] for reader in readers]
+    prompt = " ".join(readers[0].text.split()[:14])
+    stellas = [aspiration.score(samples, prompt, "en", rate=audio.RATE, timed=True)["words"][2] for samples in openings]
+    assert any(len(word["phones"]) == 6 and word["error"] for word in stellas)  # an Indian reading, with a retroflex t
+    assert {phone["phone"] for word in stellas for phone in word["phones"] if phone["verdict"] == "wrong"} == {"t"}

@@ -152,6 +152,15 @@ def test_guesses_are_marked():
     assert [word.guessed for word in Lexicon("hi").words("घर ghar thālī")] == [False, True, False]
 
 
+@pytest.mark.parametrize("name", ["Stella", "Stella's", "Stella-Rose"])
+def test_a_listed_names_indian_readings_are_guesses(name):
+    word = Lexicon("en").words(f"call {name}")[1]
+    vouched = [p.phones[:5] for p in word.pronunciations if not word.guessed_phones(p)]
+    assert set(vouched) == {("s", "t", "ɛ", "l", "ə")}
+    indian = next(p for p in word.guesses if p.phones[:6] == ("s", "t", "eɪ", "l", "l", "ɑ"))
+    assert sorted(indian.phones[index] for index in word.guessed_phones(indian)) == ["eɪ", "l", "ɑ"]
+
+
 def test_a_noun_and_a_verb_keep_their_own_stress():
     for word in Lexicon("en").words("permit insult"):
         assert len({pronunciation.stress for pronunciation in word.pronunciations}) == 2
