@@ -1,7 +1,7 @@
 """Landmarks and acoustic-phonetic features of an utterance's plosives."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,8 +34,9 @@ COLUMNS = (
 )
 
 
-def reported(value: float) -> float | None:
-    return None if math.isnan(value) else round(float(value), DECIMALS)
+def reported(values: Sequence[float] | np.ndarray) -> list[float | None]:
+    rounded = np.asarray(values, float).round(DECIMALS).tolist()
+    return [None if math.isnan(value) else value for value in rounded]
 
 
 class Measurements(NamedTuple):
@@ -50,13 +51,12 @@ class Measurements(NamedTuple):
 
     def rows(self, utterance: Utterance) -> Iterator[list[Any]]:
         """In the order of COLUMNS, with None for an empty cell."""
-        for plosive, values in zip(self.plosives, self.values.round(DECIMALS).tolist(), strict=True):
+        for plosive, values in zip(self.plosives, self.values, strict=True):
             token = [utterance.id, utterance.speaker or None, plosive.word, plosive.phone, plosive.kind]
             aspirated = None if plosive.aspirated is None else int(plosive.aspirated)
             position = "initial" if plosive.initial else "other"
             labels = [plosive.place, aspirated, position, plosive.before or "pause"]
-            cells = [None if math.isnan(value) else value for value in values]
-            yield [*token, *cells, *labels, reported(plosive.start), reported(plosive.end)]
+            yield [*token, *reported(values), *labels, *reported([plosive.start, plosive.end])]
 
     def tiers(self) -> dict[str, list[Interval]]:
         """`release` runs from the burst to the vowel onset; `vot` too, or from the voice bar's start to the burst."""

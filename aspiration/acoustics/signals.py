@@ -18,12 +18,10 @@ def windows(signals: np.ndarray, centres_ms: np.ndarray, length_ms: float, per_m
     return sliding_window_view(signals, length, axis=1)[np.arange(len(signals))[:, None], firsts]
 
 
-def steady_windows(
-    signals: np.ndarray, centres_ms: np.ndarray, length_ms: int, per_ms: int = SAMPLES_PER_MS
-) -> np.ndarray:
+def steady_windows(signals: np.ndarray, centres_ms: np.ndarray, length_ms: int) -> np.ndarray:
     """`windows` as a view, for whole and evenly spaced centres whose windows lie inside the rows."""
-    length = length_ms * per_ms
-    first, second = centres_ms[:2] * per_ms - length // 2
+    length = length_ms * SAMPLES_PER_MS
+    first, second = centres_ms[:2] * SAMPLES_PER_MS - length // 2
     return sliding_window_view(signals, length, axis=1)[:, first :: second - first][:, : len(centres_ms)]
 
 

@@ -77,5 +77,5 @@ def measure_at(audio: Audio, plosives: Iterable[Mapping[str, Any]], *, rate: int
         batch = tokens[first : first + BATCH]
         for token, values in zip(batch, _measure_batch(samples, batch).tolist(), strict=True):
             labels = {"phone": token.phone, "class": describe(token.phone).kind}
-            rows.append(labels | dict(zip(NAMES, map(measurements.reported, values), strict=True)))
+            rows.append(labels | dict(zip(NAMES, measurements.reported(values), strict=True)))
     return rows

@@ -54,11 +54,6 @@ class Share(NamedTuple):
     def tokens(self) -> int:
         return self.targets + self.doubtful
 
-    @property
-    def forced(self) -> float | None:
-        """Patil and Rao's figure (section 5.2.1), in which a doubtful token is a miss."""
-        return self.achieved / self.tokens if self.tokens else None
-
 
 class Confusion(NamedTuple):
     """One way of getting a phone wrong. `heard` is what stood in its place, or what was added beside it."""

@@ -70,7 +70,7 @@ def _decibels(power: np.ndarray) -> np.ndarray:
 
 
 def _moving_mean(values: np.ndarray, length: int) -> np.ndarray:
-    """Along the last axis, with the ends held."""
+    """Along the last axis, with the ends held. A running sum would lose faint power after loud speech."""
     places = np.arange(values.shape[-1]) + np.arange(length)[:, None] - length // 2
     return values.take(places, axis=-1, mode="clip").mean(axis=-2)
 
@@ -86,7 +86,7 @@ def _over_windows(extreme: np.ufunc, values: np.ndarray) -> np.ndarray:
 
 
 def _quantile(values: np.ndarray, share: float) -> float:
-    """A tenth of the time of NumPy's."""
+    """As np.quantile, whose overhead is several times its work on a sentence."""
     return float(np.interp(share * (len(values) - 1), np.arange(len(values)), np.sort(values)))
 
 

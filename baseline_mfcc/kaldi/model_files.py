@@ -173,10 +173,6 @@ def parse_symbols(file: ModelFile) -> dict[str, int]:
     return symbols
 
 
-def read_tree(path: Path) -> Tree:
-    return parse_tree(ModelFile.read(path))
-
-
 def parse_tree(file: ModelFile) -> Tree:
     with file.in_binary("copy-tree").reading() as reader:
         reader.expect("ContextDependency")

@@ -100,16 +100,6 @@ def _label_parts(label: str) -> tuple[tuple[str, ...], str, bool]:
     return (label, bare, symbol, *_ipa_spellings(symbol)), stress, bare.lower() in PAUSE_LABELS | NOISE_LABELS
 
 
-def to_ipa(symbol: str, lang: str) -> str | None:
-    """An ARPAbet, MFA, Epitran or eSpeak symbol as `translate` gives it.
-
-    In the Indian languages `t`, `d` and `i` are taken as those tools mean them: t̪, d̪ and ɪ. Where all of a
-    file's labels are at hand, `choose_phone_map` also knows when they are this project's own.
-    """
-    phone = translate(symbol, read_phone_map("mfa", lang))
-    return translate(symbol, read_phone_map("arpabet")) if phone is None else phone
-
-
 def _candidates(labels: list[str], lang: str) -> list[str]:
     """The ready maps, the likeliest first."""
     names = list(READY_MAPS.get(language(lang).code, READY_MAPS[""]))

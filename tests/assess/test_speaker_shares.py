@@ -74,7 +74,7 @@ def test_the_star_needs_the_whole_interval_under_the_line(achieved, missed, star
 
 def test_doubtful_tokens_are_no_errors():
     learner = speaker(record(ACHIEVED, *[DOUBTFUL] * 19))
-    assert learner.share(True) == (1, 1, 19) and learner.share(True).forced == 0.05
+    assert learner.share(True) == (1, 1, 19) and learner.share(True).tokens == 20
     assert "100% of 1 +19?" in str(speaker_tables([learner])[0])
     assert not learner.below_line and not learner.habits() and not learner.weak_sounds()
 

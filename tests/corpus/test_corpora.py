@@ -15,7 +15,7 @@ from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.records import write_failures
 from baseline_mfcc.corpus.textgrid import Interval, read_tiers, write_textgrid
 from baseline_mfcc.hmm.alignment_files import read_ctm
-from baseline_mfcc.kaldi.model_files import read_model, read_tree
+from baseline_mfcc.kaldi.model_files import ModelFile, parse_tree, read_model
 from baseline_mfcc.lexicon.phone_maps import read_phone_map
 from baseline_mfcc.lexicon.words import read_lexicon
 from baseline_mfcc.runtime.errors import InputError
@@ -273,7 +273,7 @@ def test_parsers_answer_or_name_the_file(tmp_path, name, text):
 
 @given(st.floats(0, 0.99))
 def test_a_model_file_cut_short_is_refused(mono, tmp_path, share):
-    for name, read in ("final.mdl", read_model), ("tree", read_tree):
+    for name, read in ("final.mdl", read_model), ("tree", lambda path: parse_tree(ModelFile.read(path))):
         data = (mono / name).read_bytes()
         (tmp_path / name).write_bytes(data[: int(share * (len(data) - 40))])
         with pytest.raises(InputError, match=name):

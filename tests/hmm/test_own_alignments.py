@@ -12,7 +12,7 @@ from aspiration.align.imported import open_alignments
 from baseline_mfcc.corpus.layouts import read_corpus
 from baseline_mfcc.corpus.textgrid import Interval, write_textgrid
 from baseline_mfcc.hmm.alignment_files import ctm_labels, textgrid_folder_labels
-from baseline_mfcc.lexicon.phone_maps import to_ipa
+from baseline_mfcc.lexicon.phone_maps import read_phone_map, translate
 from baseline_mfcc.lexicon.words import Lexicon, read_lexicon
 
 MFA = Path(__file__).with_name("mfa")
@@ -34,7 +34,8 @@ def model():
     ],
 )
 def test_other_tools_symbols(lang, labels, phones):
-    assert [to_ipa(label, lang) for label in labels.split()] == phones.split()
+    mfa, arpabet = read_phone_map("mfa", lang), read_phone_map("arpabet")
+    assert [translate(label, mfa) or translate(label, arpabet) for label in labels.split()] == phones.split()
 
 
 def test_mfas_hindi_alignments_keep_their_aspiration(tiny):
